@@ -1,0 +1,1 @@
+"""Argument parsing and printing. Heavy imports stay inside commands, so that help is quick."""

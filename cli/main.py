@@ -1,0 +1,25 @@
+"""The `gazeforage` command: every subcommand, and errors as one line."""
+
+import sys
+
+import typer
+
+app = typer.Typer(
+    help="Where a person would look, in what order and for how long.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+reproduce = typer.Typer(help="Run a published experiment.", no_args_is_help=True)
+train = typer.Typer(help="Retrain a part that ships with gazeforage.", no_args_is_help=True)
+
+app.add_typer(reproduce, name="reproduce")
+app.add_typer(train, name="train")
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError, ImportError) as error:
+        sys.exit(f"gazeforage: {error}")

@@ -1,0 +1,1 @@
+"""Human recordings, fixation detection, statistics and reports."""

@@ -1,0 +1,1 @@
+"""Data sets, training, fitting, the papers' experiments and benchmarks."""

@@ -1,0 +1,1 @@
+"""Maps to the next gaze: proto-objects, actions, Levy kernels, depletion, durations."""

@@ -1,0 +1,1 @@
+"""Pixels to maps: images and video in; foveation, saliency, text and value out."""

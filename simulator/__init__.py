@@ -1,0 +1,9 @@
+"""Where a person would look, in what order and for how long."""
+
+import lazy_loader
+
+from gazeforage.version import VERSION
+
+__version__ = VERSION
+# The public names are listed in __init__.pyi and load on first use, which keeps start-up quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
