@@ -3,10 +3,11 @@
 import math
 import os
 import warnings
+from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 ImageSource = str | os.PathLike[str] | np.ndarray | Image.Image
 
@@ -48,7 +49,9 @@ def read_image(source: ImageSource) -> np.ndarray:
         warnings.simplefilter("ignore")
         try:
             with Image.open(file, formats=list(_FORMAT_SUFFIXES)) as picture:
-                return _from_pillow(picture, name)
+                _check_size(*picture.size, name)
+                pixels = _decode_plain_jpeg(picture, file)
+                return _from_pillow(picture, name) if pixels is None else pixels
         except Image.DecompressionBombError:
             raise ValueError(f"{name} {_TOO_LARGE}") from None
         except UnidentifiedImageError:
@@ -102,13 +105,30 @@ def _check_size(width: int, height: int, name: str) -> None:
         raise ValueError(f"{name} ({width}x{height}) {_TOO_LARGE}")
 
 
+def _decode_plain_jpeg(picture: Image.Image, file: BinaryIO) -> np.ndarray | None:
+    """OpenCV gives Pillow's pixels in a third of the time, but may miss that a file is cut short."""
+    if picture.format != "JPEG" or picture.mode != "RGB" or _is_turned(picture):
+        return None
+    file.seek(0)
+    content = file.read()
+    if not content.endswith(b"\xff\xd9"):  # the end-of-image marker
+        return None
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    return None if pixels is None else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+
+
+def _is_turned(picture: Image.Image) -> bool:
+    return picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
+
+
 def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
     _check_size(*picture.size, name)
     try:
         picture.load()
     except (OSError, ValueError) as error:
         raise _damaged(name, error) from None
-    if picture.getexif().get(Image.ExifTags.Base.Orientation, 1) != 1:
+    if _is_turned(picture):
         picture = ImageOps.exif_transpose(picture)
     if picture.mode == "I":  # how Pillow holds 16-bit PGM
         pixels = np.asarray(picture)

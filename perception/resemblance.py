@@ -11,16 +11,15 @@ from gazeforage.perception.images import fit_longer_side
 
 @dataclass(frozen=True)
 class Settings:
-    """Lengths are pixels at the working size."""
+    """Lengths are pixels at the working size. The defaults best predict OSIE's training set."""
 
-    longer_side: int = 80
-    structure_exponent: float = 0.42  # alpha
+    longer_side: int = 96
+    structure_exponent: float = 0.5  # alpha
     kernel_width: float = 0.2  # h
-    chroma_gain: float = 1.0  # of Lab's a and b against lightness
+    chroma_gain: float = 4.0  # of Lab's a and b against lightness
     window_radius: int = 3  # of the descriptors that make one feature matrix
-    surround_step: int = 1  # to the eight matrices that each is compared with
     falloff: float = 0.07  # sigma
-    blur: float = 0.0
+    blur: float = 2.0
 
 
 DEFAULTS = Settings()
@@ -50,8 +49,8 @@ def unlikeness(channels: np.ndarray, settings: Settings) -> np.ndarray:
     two feature matrices is a box sum of products of descriptors, so no matrix is ever built.
     """
     height, width = channels.shape[1:]
-    radius, step = settings.window_radius, settings.surround_step
-    margin = radius + step + 3
+    radius = settings.window_radius
+    margin = radius + 4  # a pixel each for gradient, tensor, descriptor and surround
     padded = np.stack(
         [cv2.copyMakeBorder(plane, *[margin] * 4, cv2.BORDER_REFLECT_101) for plane in channels]
     )
@@ -66,7 +65,7 @@ def unlikeness(channels: np.ndarray, settings: Settings) -> np.ndarray:
 
     norms = np.sqrt(window_products(0, 0))
     cosines = np.empty((8, height, width), np.float32)
-    for index, (down, across) in enumerate(np.multiply(_DIRECTIONS, step).tolist()):
+    for index, (down, across) in enumerate(_DIRECTIONS):
         products = window_products(down, across)
         np.divide(inside(products), inside(norms, down, across), out=cosines[index])
         np.divide(
