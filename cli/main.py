@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from gazeforage.cli import train_perception
+
 app = typer.Typer(
     help="Where a person would look, in what order and for how long.",
     no_args_is_help=True,
@@ -14,6 +16,8 @@ app = typer.Typer(
 reproduce = typer.Typer(help="Run a published experiment.", no_args_is_help=True)
 train = typer.Typer(help="Retrain a part that ships with gazeforage.", no_args_is_help=True)
 
+train.command("gist")(train_perception.gist)
+train.command("rvm")(train_perception.rvm)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 

@@ -1,0 +1,46 @@
+"""The paper's value map: a Relevance Vector Machine's probability that a place holds text."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from gazeforage.perception.arrays import ASSETS, Arrays, load_arrays
+from gazeforage.perception.text_patches import patch_features
+
+
+def text_probability(image: np.ndarray, weights: Path | None = None) -> np.ndarray:
+    """The calibrated probability of text in an RGB image: float32, 128 cells on the longer side.
+
+    `weights` is a file from `gazeforage train rvm`; the default is the shipped one.
+    """
+    model = load_arrays(weights or ASSETS / "rvm.npz", "rvm")
+    logit = scale_evidence(image, model) @ model["scale_weights"] + model["scale_bias"]
+    return expit(logit).astype(np.float32)
+
+
+def scale_evidence(image: np.ndarray, model: Arrays) -> np.ndarray:
+    """(rows, columns, cues): each scale's log odds on the finest grid, and the best of them."""
+    grids = [patch_log_odds(embed(grid, model), model) for grid in patch_features(image)]
+    scales = [cv2.resize(grid, grids[0].shape[::-1]) for grid in grids]
+    best = np.maximum.reduce(scales)
+    # A scale that sees no text says nothing against text of another size.
+    support = [np.logaddexp(0, scale) for scale in scales]
+    return np.stack([best, cv2.GaussianBlur(best, (0, 0), 1.5), *support], axis=2)
+
+
+def embed(features: np.ndarray, model: Arrays) -> np.ndarray:
+    """Reduce patch features (..., FEATURES) to the few dimensions in which the kernel works."""
+    flat = features.reshape(-1, features.shape[-1])
+    hidden = np.maximum(flat @ model["hidden_weights"] + model["hidden_bias"], 0)
+    embedded = hidden @ model["embedding_weights"] + model["embedding_bias"]
+    return embedded.reshape(*features.shape[:-1], -1)
+
+
+def patch_log_odds(embedded: np.ndarray, model: Arrays) -> np.ndarray:
+    """The RVM's decision function: a weighted sum of Gaussian kernels at its relevance vectors."""
+    vectors = model["relevance_vectors"]
+    squared = np.einsum("...i,...i", embedded, embedded)[..., None] + (vectors**2).sum(axis=1)
+    squared -= 2 * embedded @ vectors.T
+    return np.exp(-model["gamma"] * squared) @ model["relevance_weights"] + model["relevance_bias"]
