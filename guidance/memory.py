@@ -1,0 +1,105 @@
+"""What an eye carries from one fixation to the next: its last shifts, and what it has depleted."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeforage.guidance.compiled import compiled, inlined
+from gazeforage.guidance.kernels import FOVEA, INHIBITION, TYPICAL_SHIFT_DEG
+from gazeforage.guidance.landscape import FACE, LOG_MAP, OBJECTS, SURROUND, TEXT
+
+# The track. Positions are in cells; the heading is the last shift's unit vector.
+X, Y, LAST_X, LAST_Y, HEADING_X, HEADING_Y, LENGTH_DEG, TURN, INDEX, STAY, ACTION = range(11)
+TRACK_SIZE = 11
+FEED, FLY = range(2)
+ACTIONS = ("feed", "fly")
+# The traces: fields that each fixation adds to, and that fade with time.
+PLACES, SPOTS, VISITED_OBJECTS = range(3)
+TRACES = 3
+
+# What is known at a fixation. Any weight can depend linearly on any of these.
+CONTEXTS = (
+    "always",
+    "first",
+    "second",
+    "early",
+    "last_length",
+    "last_short",
+    "last_turn",
+    "value",
+    "patch",
+    "face",
+    "text",
+    "in_object",
+    "stay",
+)
+
+Floats = NDArray[np.float32]
+Track = NDArray[np.float64]
+
+
+@inlined
+def begin(track: Track, traces: Floats, x: float, y: float) -> None:
+    track[:] = 0
+    track[X] = track[LAST_X] = x
+    track[Y] = track[LAST_Y] = y
+    track[LENGTH_DEG], track[ACTION] = TYPICAL_SHIFT_DEG, FLY
+    cells = traces.reshape(-1)
+    for cell in range(len(cells)):
+        cells[cell] = 0
+
+
+@compiled
+def move(track: Track, value: Floats, cell_deg: float, x: float, y: float) -> None:
+    """Record a shift of the gaze to (x, y)."""
+    dx, dy = x - track[X], y - track[Y]
+    length = math.hypot(dx, dy) + 1e-9
+    label = value[OBJECTS, int(y), int(x)]
+    stayed = label > 0 and label == value[OBJECTS, int(track[Y]), int(track[X])]
+    track[STAY] = track[STAY] + 1 if stayed else 0
+    track[TURN] = (dx * track[HEADING_X] + dy * track[HEADING_Y]) / length
+    track[HEADING_X], track[HEADING_Y] = dx / length, dy / length
+    track[LAST_X], track[LAST_Y], track[X], track[Y] = track[X], track[Y], x, y
+    track[LENGTH_DEG] = length * cell_deg
+    track[INDEX] += 1
+
+
+@compiled
+def deplete(traces: Floats, track: Track, value: Floats, tables: Floats, kept: Floats) -> None:
+    """Keep the share `kept` of each trace, then mark the place and the object under the gaze."""
+    reach = tables.shape[1] // 2
+    column, row = int(track[X]), int(track[Y])
+    label = value[OBJECTS, row, column] if value[OBJECTS, row, column] > 0 else np.float32(-1)
+    places, spots, objects = kept[PLACES], kept[SPOTS], kept[VISITED_OBJECTS]
+    tiny = np.float32(1e-12)  # keeps faded traces clear of subnormal numbers
+    for y in range(np.uint64(traces.shape[1])):
+        v = np.uint64(reach - row) + y
+        for x in range(np.uint64(traces.shape[2])):
+            u = np.uint64(reach - column) + x
+            traces[PLACES, y, x] = (
+                max(traces[PLACES, y, x] * places, tiny) + tables[INHIBITION, v, u]
+            )
+            traces[SPOTS, y, x] = max(traces[SPOTS, y, x] * spots, tiny) + tables[FOVEA, v, u]
+            traces[VISITED_OBJECTS, y, x] = max(
+                traces[VISITED_OBJECTS, y, x] * objects, tiny
+            ) + np.float32(value[OBJECTS, y, x] == label)
+
+
+@compiled
+def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> None:
+    """Fill `context` in the order of `CONTEXTS`, each of about unit size."""
+    column, row, index = int(track[X]), int(track[Y]), track[INDEX]
+    context[0] = 1
+    context[1] = index == 0
+    context[2] = index == 1
+    context[3] = math.exp(-index / 4)
+    context[4] = math.log((track[LENGTH_DEG] + 0.5) / (TYPICAL_SHIFT_DEG + 0.5))
+    context[5] = math.exp(-track[LENGTH_DEG])
+    context[6] = track[TURN]
+    context[7] = (value[LOG_MAP, row, column] - 1.5) / 2
+    context[8] = value[SURROUND, row, column] - 1
+    context[9] = value[FACE, row, column]
+    context[10] = value[TEXT, row, column]
+    context[11] = value[OBJECTS, row, column] > 0
+    context[12] = 1 - 0.5 ** track[STAY]

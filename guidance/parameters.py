@@ -1,0 +1,144 @@
+"""The numbers that make a walk, by name.
+
+A shape parameter is a length, a time or an exponent. Any other name is `scope.term@context`:
+what that context adds to the term's weight in the regimes of that scope. `@always` is left out.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeforage.guidance.density import REGIMES, TERM_COUNT, TERMS
+from gazeforage.guidance.landscape import LANDSCAPES
+from gazeforage.guidance.memory import ACTIONS, CONTEXTS
+
+# Rows after the terms: the log odds of feeding (scope: the last action), the log odds of
+# choosing the value landscape (scope: this action), and the log duration in ms.
+ROWS = (*TERMS, "to_feed", "to_value", "duration")
+TO_FEED, TO_VALUE, DURATION = range(TERM_COUNT, TERM_COUNT + 3)
+SCOPES = {
+    "all": tuple(range(len(REGIMES))),
+    **{
+        part: tuple(i for i, regime in enumerate(REGIMES) if part in regime.split("_"))
+        for part in ACTIONS + LANDSCAPES
+    },
+    **{regime: (i,) for i, regime in enumerate(REGIMES)},
+}
+LARGEST_WEIGHT = 1e5
+
+
+class Shape(NamedTuple):
+    default: float
+    lowest: float
+    highest: float
+
+
+KERNEL_SHAPES = {
+    "feed_scale_deg": Shape(1.5, 0.1, 1e3),
+    "flight_alpha": Shape(1.0, 0.3, 1.95),
+    "flight_scale_deg": Shape(5.0, 0.2, 1e6),
+    "acuity_half_deg": Shape(4.0, 0.5, 50.0),
+    "fovea_radius_deg": Shape(0.8, 0.2, 10.0),
+    "inhibition_radius_deg": Shape(2.0, 0.2, 50.0),
+}
+# In the order of the traces.
+RECOVERY_SHAPES = {
+    "inhibition_time_s": Shape(1.0, 0.05, 1e6),
+    "familiarity_time_s": Shape(2.0, 0.05, 1e6),
+    "object_time_s": Shape(1.0, 0.05, 1e6),
+}
+TIMING_SHAPES = {
+    "interval_s": Shape(0.3, 0.01, 10.0),  # how far depletion's clock moves at each fixation
+    "pause_ms": Shape(0.0, 0.0, 2000.0),  # between fixations, beyond the saccade itself
+}
+SHAPES = KERNEL_SHAPES | RECOVERY_SHAPES | TIMING_SHAPES
+
+
+class Place(NamedTuple):
+    scope: str
+    row: int
+    context: int
+
+
+@cache
+def locate(name: str) -> Place:
+    scope, _, rest = name.partition(".")
+    term, _, context = rest.partition("@")
+    scopes = ("all", *ACTIONS) if term in ROWS[TERM_COUNT:] else SCOPES
+    for part, known in ((scope, scopes), (term, ROWS), (context or "always", CONTEXTS)):
+        if part not in known:
+            raise ValueError(
+                f"unknown parameter {name!r}: a name is one of {', '.join(SHAPES)}, or "
+                f"scope.term@context, where {part!r} should be one of {', '.join(known)}"
+            )
+    return Place(scope, ROWS.index(term), CONTEXTS.index(context or "always"))
+
+
+@dataclass(frozen=True, eq=False)
+class WalkParameters:
+    """`values` by name, each kind of observer's offsets to them, and the spread of durations.
+
+    `duration_quantiles` are evenly spaced quantiles of the log duration about its mean.
+    """
+
+    values: Mapping[str, float] = field(default_factory=dict)
+    observers: tuple[Mapping[str, float], ...] = ({},)
+    duration_quantiles: tuple[float, ...] = (0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        for name, value in self.values.items():
+            _, lowest, highest = SHAPES.get(name) or (locate(name), -LARGEST_WEIGHT, LARGEST_WEIGHT)
+            if not lowest <= value <= highest:
+                raise ValueError(f"{name} must be between {lowest:g} and {highest:g}, not {value}")
+        for name, value in (item for offsets in self.observers for item in offsets.items()):
+            locate(name)
+            if not abs(value) <= LARGEST_WEIGHT:
+                raise ValueError(f"an observer's {name} must be a modest number, not {value}")
+        quantiles = self.duration_quantiles
+        if not self.observers or len(quantiles) < 2 or not all(map(math.isfinite, quantiles)):
+            raise ValueError("a walk needs a kind of observer and two finite duration quantiles")
+
+    def __getitem__(self, name: str) -> float:
+        if name in SHAPES:
+            return self.values.get(name, SHAPES[name].default)
+        locate(name)
+        return self.values.get(name, 0.0)
+
+    def updated(self, values: Mapping[str, float]) -> "WalkParameters":
+        return replace(self, values={**self.values, **values})
+
+    def without(self, *parts: str) -> "WalkParameters":
+        """Switch off every weight that names one of these terms or contexts."""
+        if unknown := set(parts) - {*ROWS, *CONTEXTS}:
+            raise ValueError(f"no term or context {unknown}; choose from {ROWS + CONTEXTS}")
+
+        def kept(values: Mapping[str, float]) -> dict[str, float]:
+            return {
+                name: value
+                for name, value in values.items()
+                if name in SHAPES
+                or not {ROWS[locate(name).row], CONTEXTS[locate(name).context]} & {*parts}
+            }
+
+        return replace(self, values=kept(self.values), observers=tuple(map(kept, self.observers)))
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        """(observers, regimes, rows, contexts)."""
+        tables = np.zeros((1 + len(self.observers), len(REGIMES), len(ROWS), len(CONTEXTS)))
+        for table, values in zip(tables, (self.values, *self.observers), strict=True):
+            for name, value in values.items():
+                if name not in SHAPES:
+                    scope, row, context = locate(name)
+                    for regime in SCOPES[scope]:
+                        table[regime, row, context] += value
+        return tables[0] + tables[1:]
+
+    def kept_after(self, seconds: float) -> NDArray[np.float32]:
+        """The share of each trace that is left after that time."""
+        return np.exp([-seconds / self[name] for name in RECOVERY_SHAPES], dtype=np.float32)
