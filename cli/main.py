@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from gazeforage.cli import train_perception
+from gazeforage.cli import clavelli, compare, convert, data, train_perception
 
 app = typer.Typer(
     help="Where a person would look, in what order and for how long.",
@@ -16,6 +16,12 @@ app = typer.Typer(
 reproduce = typer.Typer(help="Run a published experiment.", no_args_is_help=True)
 train = typer.Typer(help="Retrain a part that ships with gazeforage.", no_args_is_help=True)
 
+app.command()(convert.convert)
+app.command()(compare.compare)
+app.command()(data.data)
+reproduce.command("clavelli")(clavelli.clavelli)
+app.command()(fit.fit)
+app.command()(fit.score)
 train.command("gist")(train_perception.gist)
 train.command("rvm")(train_perception.rvm)
 app.add_typer(reproduce, name="reproduce")

@@ -1,0 +1,107 @@
+"""`gazeforage fit` and `gazeforage score`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from gazeforage.experiments.fitting.adapt import Fit
+
+DatasetFolder = Annotated[
+    Path, typer.Argument(help="A folder with images/, images.csv and fixations.csv.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+READABLE = {
+    "flight_alpha": "Levy exponent of flights (alpha)",
+    "flight_scale_deg": "scale of flights, deg",
+    "feed_scale_deg": "scale of local shifts, deg",
+    "inhibition_radius_deg": "inhibition radius, deg",
+    "inhibition_time_s": "inhibition time, s",
+    "all.inhibition": "inhibition weight (below 0 repels)",
+    "fovea_radius_deg": "radius of returns, deg",
+    "familiarity_time_s": "memory for returns, s",
+    "object_time_s": "recovery of proto-objects, s",
+    "acuity_half_deg": "eccentricity of half acuity, deg",
+}
+
+
+def fit(
+    dataset: DatasetFolder,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    model: Annotated[
+        str, typer.Option(help="The model to start from: a name or a file.")
+    ] = "human",
+    viewing_time: Annotated[
+        float | None,
+        typer.Option(help="Seconds each image was shown; matches the number of fixations."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Adapt a model's walk, durations and observers to your eye-tracking data."""
+    from rich.console import Console
+
+    from gazeforage.experiments.fitting import adapt
+    from gazeforage.files import refuse_overwrite
+
+    refuse_overwrite(output, [model, *(p for p in dataset.rglob("*") if p.suffix != ".model")])
+    if output.is_dir():
+        raise IsADirectoryError(f"{output} is a folder; give the name of a file")
+    with Console(stderr=True).status("Reading") as status:
+        result = adapt.fit(
+            dataset, model, viewing_time=viewing_time, name=output.stem, report=status.update
+        )
+    result.model.save(output)
+    typer.echo(json.dumps(result.to_dict(), indent=1) if as_json else _summary(result, output))
+
+
+def _summary(result: "Fit", output: Path) -> str:
+    walk, gain = result.model.walk, result.after - result.before
+    error = f" +/- {1.96 * gain.sem():.3f}" if len(gain) > 1 else ""
+    lines = [
+        f"Fitted to {result.fixations:,} fixations on {result.images} images.",
+        f"Held-out likelihood ({len(gain)} images), bits per fixation over uniform:",
+        f"  before {result.before.mean():.3f}, after {result.after.mean():.3f}, "
+        f"gain {gain.mean():.3f}{error}",
+        "",
+        f"{'parameter':<38}{'value':>8}   95% interval",
+    ]
+    for name, label in READABLE.items():
+        if name in result.intervals:
+            low, high = result.intervals[name]
+            lines.append(f"{label:<38}{walk[name]:>8.2f}   {low:.2f} to {high:.2f}")
+    durations = "fitted" if result.fitted_durations else "kept, as the data have none"
+    lines += [
+        "",
+        f"Kinds of observer: {len(walk.observers)}. Durations: {durations}.",
+        f"Wrote {output}; use it with --model {output}",
+    ]
+    return "\n".join(lines)
+
+
+def score(
+    dataset: DatasetFolder,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="A name or a file; repeat it to score several. Default: human."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score models' likelihood on a data set, in bits per fixation over uniform."""
+    from gazeforage.evaluation.datasets import read_dataset
+    from gazeforage.experiments.fitting.recorded import score_dataset
+    from gazeforage.model import load_model
+
+    models = {name: load_model(name) for name in model or ["human"]}
+    data = read_dataset(dataset)
+    scores = {name: score_dataset(data, loaded) for name, loaded in models.items()}
+    if as_json:
+        rows = {
+            n: {"bits_per_fixation": s.mean(), "by_image": s.to_dict()} for n, s in scores.items()
+        }
+        typer.echo(json.dumps(rows, indent=1))
+        return
+    for name, bits in scores.items():
+        error = f" +/- {1.96 * bits.sem():.3f}" if len(bits) > 1 else ""
+        typer.echo(f"{name}: {bits.mean():.3f}{error} bits per fixation, {len(bits)} images")

@@ -1,0 +1,1 @@
+"""Fitting the walk, its durations and its observers to recorded scanpaths."""

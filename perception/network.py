@@ -1,0 +1,44 @@
+"""The value network: what people look at, and where text, faces, people and cars are."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+OUTPUTS = ("early", "late", "text", "face", "person", "car")
+PIXELS_PER_DEGREE = 14.0
+STRIDE = 4
+SIDE_MULTIPLE = 32
+# The text output marks each word's box, less this share of its height on every side.
+TEXT_MARGIN = 0.15
+WEIGHTS = Path(__file__).parent / "assets" / "value_network.onnx"
+
+
+@lru_cache(maxsize=2)
+def _session(weights: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # One thread gives the same sums on any number of cores; batches run in parallel instead.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
+
+
+def network_maps(
+    image: NDArray[np.uint8], weights: Path = WEIGHTS
+) -> dict[str, NDArray[np.float32]]:
+    """Run the network on an RGB image at the size that it has.
+
+    Each of `OUTPUTS` has a quarter of the image's resolution. `early` (the first two
+    fixations) and `late` are log densities up to a constant, best at `PIXELS_PER_DEGREE`; the
+    others are logits.
+    """
+    height, width = image.shape[:2]
+    padded = cv2.copyMakeBorder(
+        image, 0, -height % SIDE_MULTIPLE, 0, -width % SIDE_MULTIPLE, cv2.BORDER_REPLICATE
+    )
+    batch = np.ascontiguousarray(padded.transpose(2, 0, 1)[None], np.float32)
+    maps = _session(weights).run(None, {"image": batch})[0][0]
+    rows, columns = (max(1, round(side / STRIDE)) for side in (height, width))
+    return dict(zip(OUTPUTS, np.ascontiguousarray(maps[:, :rows, :columns]), strict=True))
