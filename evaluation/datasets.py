@@ -1,6 +1,7 @@
 """Sets of scanpaths, and the folder that holds one with its images."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +12,7 @@ from gazeforage.evaluation.formats.columns import positive_numbers, read_delimit
 from gazeforage.evaluation.formats.recording import (
     FIXATION_COLUMNS,
     IMAGE_COLUMNS,
+    REPEAT_SUFFIX,
     ReadOptions,
     label_observers,
     number_fixations,
@@ -40,6 +42,7 @@ class Dataset:
     screen: tuple[float, float] | None = None
     dropped: Counter[str] = field(default_factory=Counter)
     notes: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()  # how the fixations came about, as sentences for a paper
 
     def image_path(self, name: str) -> Path:
         if name not in self.image_files:
@@ -53,6 +56,21 @@ class Dataset:
         if self.screen:
             frame = frame.assign(screen_width=self.screen[0], screen_height=self.screen[1])
         return frame
+
+    def describe(self) -> str:
+        fixations = self.fixations
+        counts = {
+            "fixation": len(fixations),
+            "scanpath": int((self._places() == 0).sum()),
+            "observer": self.people().nunique(),
+            "image": fixations["image"].nunique(),
+        }
+        return ", ".join(f"{n:,} {thing}{'s' * (n != 1)}" for thing, n in counts.items())
+
+    def people(self) -> pd.Series:
+        """Who made each fixation: its observer, without the mark of a repeated viewing."""
+        codes, observers = pd.factorize(self.fixations["observer"])
+        return pd.Series(observers.astype(str).str.replace(REPEAT_SUFFIX, "", regex=True)[codes])
 
     def without(self, unwanted: np.ndarray | pd.Series, reason: str) -> "Dataset":
         """The set less some fixations, which are counted in `dropped`."""
@@ -138,7 +156,7 @@ def _read_images(path: Path) -> pd.DataFrame:
     return images.astype({"width": int, "height": int})
 
 
-def match_names(names: pd.Index | np.ndarray, among: pd.Index | np.ndarray) -> dict[str, str]:
+def match_names(names: Iterable[str], among: Iterable[str]) -> dict[str, str]:
     """For each name, its counterpart: the same name, or else the only one that is the same
     without regard to case, then to folders, then to the extension."""
 

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+import pandas as pd
 
-PLACEMENTS = ("centre", "fit")
+PLACEMENTS = ("centre", "fit", "image")
 MAX_ASPECT_ERROR = 0.02
 MISSING_SCALE = (
     "give --ppd (pixels per degree), or all of --screen-px, --screen-cm and --distance-cm"
@@ -17,7 +18,8 @@ class Geometry:
     """What is known of a set-up. The scale is `ppd`, or follows from the screen and its distance.
 
     `ppd` counts the pixels in which gaze was recorded. `placement` says where a stimulus was on
-    the screen: "centre" (unscaled), "fit" (as large as fits) or (left, top, width, height).
+    the screen: "centre" (unscaled), "fit" (as large as fits) or (left, top, width, height);
+    or "image" if it was shown unscaled and positions are in its own pixels already.
     """
 
     ppd: float | None = None
@@ -36,7 +38,9 @@ class Geometry:
         if place is None or place in PLACEMENTS:
             return
         if isinstance(place, str) or len(place) != 4 or not _positive(place[2:]):
-            raise ValueError(f"placement must be centre, fit or LEFT,TOP,WIDTH,HEIGHT, not {place}")
+            raise ValueError(
+                f"placement must be centre, fit, image or LEFT,TOP,WIDTH,HEIGHT, not {place}"
+            )
 
     @property
     def scale(self) -> float | None:
@@ -74,7 +78,7 @@ class Geometry:
                 "it was shown: --placement centre, fit or LEFT,TOP,WIDTH,HEIGHT"
             )
         if not isinstance(place, str):
-            if not same_shape(place[2], place[3], width, height):
+            if abs(place[2] * height / (place[3] * width) - 1) > MAX_ASPECT_ERROR:
                 raise ValueError(
                     f"{image} is {width:g}x{height:g} but was shown stretched to "
                     f"{place[2]:g}x{place[3]:g}; resize the file to what the observers saw"
@@ -86,8 +90,19 @@ class Geometry:
         return (screen[0] - zoom * width) / 2, (screen[1] - zoom * height) / 2, zoom
 
 
-def same_shape(width: float, height: float, other_width: float, other_height: float) -> bool:
-    return abs(width * other_height / (height * other_width) - 1) <= MAX_ASPECT_ERROR
+def size_ratio(
+    rows: pd.DataFrame, width: np.ndarray, height: np.ndarray, source: str, other: str
+) -> np.ndarray:
+    """The factor from the size that each row states for its image to another; 1 where unknown."""
+    across, down = width / rows["width"].to_numpy(float), height / rows["height"].to_numpy(float)
+    if (stretched := abs(across / down - 1) > MAX_ASPECT_ERROR).any():
+        at = int(np.argmax(stretched))
+        image, own_width, own_height = rows[["image", "width", "height"]].iloc[at]
+        raise ValueError(
+            f"{image} is {own_width:g}x{own_height:g} in {source} but {width[at]:g}x{height[at]:g} "
+            f"in {other}; use the picture as the observers saw it"
+        )
+    return np.nan_to_num(across, nan=1.0)
 
 
 def _positive(value: object) -> bool:

@@ -12,9 +12,9 @@ from gazeforage.evaluation.formats.layouts import LAYOUTS, PLAIN, Layout
 from gazeforage.evaluation.formats.recording import (
     IMAGE_COLUMNS,
     TRIAL,
-    UNNAMED_IMAGE,
     ReadOptions,
     Recording,
+    name_images,
 )
 from gazeforage.evaluation.geometry import Geometry
 from gazeforage.tables import Table, column_key, parse_table
@@ -60,7 +60,7 @@ def read_columns(table: Table, options: ReadOptions) -> Recording:
     stated = _title_fields(table.title, layout)
     notes = []
     if "observer" not in roles and "observer" not in stated:
-        notes.append(f"{table.path} has no observer column and is read as one observer")
+        notes.append(f"{table.path} has no observer column and is read as one observer.")
     rows = _trials(table, roles, layout, stated, options)
     table, rows = _choose_rows(table, rows, roles, layout, options)
     if rows.empty:
@@ -78,20 +78,21 @@ def read_columns(table: Table, options: ReadOptions) -> Recording:
     if options.detector and not samples:
         raise ValueError(f"{table.path} holds fixations, not raw samples; leave out --detector")
     if not {"index", "onset_ms"} & set(rows):
-        notes.append(f"{table.path} has neither index nor onset; its rows are taken in order")
+        notes.append(f"{table.path} has neither index nor onset; its rows are taken in order.")
     if layout.chronological and "onset_ms" in rows:
         rows["trial"] = _split_trials(rows, by_time=samples or "trial" not in roles)
+        if len(rows) > 20 and rows["trial"].nunique() > 0.4 * len(rows) and "trial" not in roles:
+            raise ValueError(
+                f"{table.path}: the rows are not in the order of time, and no column tells the "
+                "trials apart; export it unsorted, or give --column trial=NAME"
+            )
     if "onset_ms" in rows and (samples or not layout.trial_clock):
         rows["onset_ms"] -= rows.groupby(TRIAL)["onset_ms"].transform("min")
     if not samples:
         rows = _events(rows, table, roles)
-    unnamed = rows["image"] == ""
-    if unnamed.any():
-        numbers = rows.groupby("observer")["trial"].rank(method="dense").astype(int)
-        rows["image"] = rows["image"].mask(unnamed, UNNAMED_IMAGE + numbers.astype(str))
 
     return Recording(
-        rows,
+        name_images(rows, options),
         "table of samples" if samples and layout is PLAIN else layout.name,
         samples=samples,
         first_index=0 if samples else layout.first_index,
@@ -115,6 +116,7 @@ def _choose_layout(table: Table, options: ReadOptions) -> tuple[Layout, dict[str
         raise ValueError(f"{unknown.pop()!r} is not a column's role; use {', '.join(ROLES)}")
     given = {role: column_key(name) for role, name in options.columns.items()}
     table.require(*given.values())
+    marked = ""
     for layout in LAYOUTS:
         found = {
             role: next((key for key in layout.keys(role) if key in table), "")
@@ -122,15 +124,20 @@ def _choose_layout(table: Table, options: ReadOptions) -> tuple[Layout, dict[str
         }
         roles = {role: key for role, key in found.items() if key and key not in given.values()}
         if layout is PLAIN:
+            if marked:
+                raise ValueError(
+                    f"{table.path} ({marked}) has no raw samples; leave out --detector"
+                )
             if not {"x", "y"} <= set(roles | given):
                 break
             return layout, roles | given
-        if all(found[role] for role in layout.needs) and (layout.samples or not options.detector):
-            return layout, roles | given
-    remedy = "name them: --column x=NAME --column y=NAME"
+        if all(found[role] for role in layout.needs):
+            if layout.samples or not options.detector:
+                return layout, roles | given
+            marked = layout.name
     raise ValueError(
-        f"{table.path} has no known columns of {'raw samples' if options.detector else 'x and y'} "
-        f"among {', '.join(table.header[:40])}; {remedy}"
+        f"{table.path} has no known columns of x and y among {', '.join(table.header[:40])}; "
+        "name them: --column x=NAME --column y=NAME"
     )
 
 
@@ -196,8 +203,6 @@ def _trials(
         shown = text[text.str.contains("essage:|ESSAGE:")].str.extract(STIMULUS_FILE)[0].dropna()
         if len(shown):
             rows["image"] = shown.reindex(rows.index).ffill().fillna("")
-    if options.image and (rows["image"] == "").all():
-        rows["image"] = options.image
     if "trial" in roles:
         labels = _labels(table, roles["trial"])
         # Padding sorts trial 10 after trial 9.
@@ -208,9 +213,8 @@ def _trials(
 def _choose_rows(
     table: Table, rows: pd.DataFrame, roles: Mapping[str, str], layout: Layout, options: ReadOptions
 ) -> tuple[Table, pd.DataFrame]:
-    """Keep one eye's fixations, samples and blinks while a stimulus was shown."""
-    named = (rows["image"] != "").to_numpy()
-    keep = named | ~named.any()
+    """Keep one eye's fixations, samples and blinks."""
+    keep = np.ones(len(rows), bool)
     blink = np.zeros(len(rows), bool)
     eyes = pd.Series("", rows.index)
     if "event" in roles:

@@ -71,6 +71,14 @@ class Recording:
     notes: list[str] = field(default_factory=list)
 
 
+def name_images(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """Where a file names no stimulus at all, call them as the user does or by their trial."""
+    if (rows["image"] != "").any():
+        return rows
+    numbers = rows.groupby("observer")["trial"].rank(method="dense").astype(int)
+    return rows.assign(image=options.image or UNNAMED_IMAGE + numbers.astype(str))
+
+
 def number_fixations(recording: Recording, source: str) -> tuple[pd.DataFrame, Counter[str]]:
     """Sorted fixations whose `index` skips a number wherever no saccade joins two of them."""
     rows = recording.rows
@@ -103,11 +111,12 @@ def number_fixations(recording: Recording, source: str) -> tuple[pd.DataFrame, C
     steps = steps + (broken & ~first & (steps == 1))
     rows = rows.assign(index=pd.Series(steps).groupby(trial).cumsum().to_numpy())
 
-    placed = rows[["x", "y"]].notna().all(axis=1)
-    rows = rows[placed]
+    shown, placed = rows["image"] != "", rows[["x", "y"]].notna().all(axis=1)
+    dropped = {"between stimuli": (~shown).sum(), "without a position": (shown & ~placed).sum()}
+    rows = rows[shown & placed]
     if rows.empty:
         raise ValueError(f"{source} holds no fixations")
-    return rows, +Counter({"without a position": int((~placed).sum())})
+    return rows, +Counter({reason: int(count) for reason, count in dropped.items()})
 
 
 def _refuse_mixed(rows: pd.DataFrame, clash: np.ndarray, source: str, relation: str) -> None:

@@ -1,0 +1,34 @@
+"""`gazeforage data`: public eye-tracking data sets."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def data(
+    name: Annotated[str | None, typer.Argument(help="osie or mit1003; none lists them.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="The new folder; by default, the name.")
+    ] = None,
+    copy: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FOLDER", help="Import this local copy; no download."),
+    ] = None,
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Another address of eye/ and stimuli/.")
+    ] = None,
+) -> None:
+    """Fetch a public eye-tracking data set, or import a local copy."""
+    from gazeforage.experiments import downloads
+
+    if name is None:
+        for known, source in downloads.PUBLIC_SETS.items():
+            typer.echo(f"{known:8} {source.credit}")
+        return
+    source, folder = downloads.public_set(name), output or Path(name.lower())
+    if copy:
+        dataset = downloads.import_copy(source, copy, folder)
+    else:
+        dataset = downloads.fetch(source, folder, mirror)
+    typer.echo(f"{folder}: {dataset.describe()}\n{source.credit}")

@@ -1,0 +1,85 @@
+"""The options that say how to read a recording, shared by `convert` and `compare`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from gazeforage.evaluation.formats.recording import ReadOptions
+    from gazeforage.evaluation.geometry import Geometry
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+Ppd = Annotated[float | None, _option("X", "Recorded pixels per degree.")]
+ScreenPx = Annotated[str | None, _option("WxH", "The screen's resolution.")]
+ScreenCm = Annotated[str | None, _option("WxH", "The screen's size in centimetres.")]
+DistanceCm = Annotated[float | None, _option("X", "From the eye to the screen.")]
+Placement = Annotated[
+    str | None,
+    _option(
+        "WHERE",
+        "Where the stimuli were on the screen: centre (unscaled), fit, LEFT,TOP,WIDTH,HEIGHT, "
+        "or image if positions are in the images' pixels already.",
+    ),
+]
+Images = Annotated[Path | None, _option("FOLDER", "The folder of the stimuli.")]
+Image = Annotated[str | None, _option("NAME", "The stimulus, where the recording names none.")]
+Column = Annotated[
+    list[str] | None,
+    _option(
+        "ROLE=NAME",
+        "The column that holds image, observer, trial, index, x, y, onset, duration or end. "
+        "May be repeated.",
+    ),
+]
+Eye = Annotated[str | None, _option("left|right", "By default, the better-tracked eye.")]
+Detector = Annotated[
+    str | None,
+    _option(
+        "adaptive|acceleration",
+        "Find fixations in the raw samples. By default the tracker's own are used, or adaptive.",
+    ),
+]
+Origin = Annotated[
+    str | None,
+    _option("top-left|bottom-left|centre", "Where (0, 0) is; y points up from the last two."),
+]
+Fractions = Annotated[bool, typer.Option("--fractions", help="Positions run from 0 to 1.")]
+TimeUnit = Annotated[str | None, _option("s|ms|us", "For time columns whose names give no unit.")]
+
+
+def reading_settings(given: dict[str, Any]) -> tuple["Geometry", "ReadOptions"]:
+    """The geometry and reading options among a command's parameters."""
+    from gazeforage.evaluation.formats.recording import ReadOptions
+    from gazeforage.evaluation.geometry import Geometry
+
+    placement = given["placement"] and given["placement"].lower().replace("center", "centre")
+    if placement and not placement.isalpha():
+        placement = _numbers(placement, ",", "--placement", "100,50,800,600")
+    geometry = Geometry(
+        given["ppd"],
+        _numbers(given["screen_px"], "[x,*]", "--screen-px", "1920x1080"),
+        _numbers(given["screen_cm"], "[x*]", "--screen-cm", "53.1x29.9"),
+        given["distance_cm"],
+        placement,
+    )
+    pairs = [pair.partition("=") for pair in given["column"] or []]
+    if not all(name for _, _, name in pairs):
+        raise ValueError("--column takes ROLE=NAME, such as --column x=GazeX")
+    plain = ("image", "eye", "detector", "origin", "fractions", "time_unit")
+    columns = {role.strip().lower(): name for role, _, name in pairs}
+    return geometry, ReadOptions(columns, **{name: given[name] for name in plain})
+
+
+def _numbers(text: str | None, separator: str, option: str, example: str) -> Any:
+    if text is None:
+        return None
+    try:
+        return tuple(float(part.replace(",", ".")) for part in re.split(separator, text.lower()))
+    except ValueError:
+        raise ValueError(f"{option} takes numbers like {example}, not {text!r}") from None

@@ -1,0 +1,11 @@
+from . import map_metrics as map_metrics
+from . import similarity as similarity
+from .comparison import compare as compare
+from .datasets import Dataset as Dataset
+from .datasets import read_dataset as read_dataset
+from .detection import detect_fixations as detect_fixations
+from .formats.recording import ReadOptions as ReadOptions
+from .geometry import Geometry as Geometry
+from .reading import read_scanpaths as read_scanpaths
+from .results import Comparison as Comparison
+from .writing import write_scanpaths as write_scanpaths

@@ -1,0 +1,43 @@
+"""Simulating a recorded experiment: its images, its scale and its scanpaths' lengths."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.progress import track
+
+from gazeforage.evaluation.datasets import Dataset
+from gazeforage.evaluation.formats.recording import FIXATION_COLUMNS
+from gazeforage.model import ModelLike, load_model
+from gazeforage.scene import Scene
+
+
+def simulate_like(human: Dataset, model: ModelLike, seed: int = 0) -> Dataset:
+    """One simulated scanpath for each human one, with as many fixations after the one at onset."""
+    model = load_model(model)
+    lengths = (
+        (human.fixations["index"] > 0)
+        .groupby([human.fixations["image"], human.fixations["observer"]])
+        .sum()
+    )
+    console, parts = Console(stderr=True), []
+    for image, counts in track(
+        lengths.groupby(level=0),
+        "Simulating",
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    ):
+        width, height, ppd = human.images.loc[image]
+        path = human.image_path(str(image))
+        paths = Scene(path, model, ppd).sample(
+            len(counts), fixations=max(counts.max(), 1), seed=seed
+        )
+        frame = paths.to_frame()
+        if tuple(frame[["width", "height"]].iloc[0]) != (width, height):
+            raise ValueError(f"{path} is not {width:g}x{height:g}, as {human.name} says; mend that")
+        keep = frame["index"] <= np.asarray(counts)[frame["observer"] - 1]
+        parts.append(frame[keep].assign(image=image)[FIXATION_COLUMNS])
+    fixations = pd.concat(parts, ignore_index=True)
+    return replace(Dataset(fixations, human.images, model.name), image_files=human.image_files)
