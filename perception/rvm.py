@@ -23,11 +23,12 @@ def text_probability(image: np.ndarray, weights: Path | None = None) -> np.ndarr
 def scale_evidence(image: np.ndarray, model: Arrays) -> np.ndarray:
     """(rows, columns, cues): each scale's log odds on the finest grid, and the best of them."""
     grids = [patch_log_odds(embed(grid, model), model) for grid in patch_features(image)]
-    scales = [cv2.resize(grid, grids[0].shape[::-1]) for grid in grids]
-    best = np.maximum.reduce(scales)
-    # A scale that sees no text says nothing against text of another size.
-    support = [np.logaddexp(0, scale) for scale in scales]
-    return np.stack([best, cv2.GaussianBlur(best, (0, 0), 1.5), *support], axis=2)
+    # Text comes in runs of patches, so a patch's neighbours are evidence too.
+    pooled = [np.log(cv2.GaussianBlur(expit(grid - 2), (0, 0), 1.2) + 1e-4) for grid in grids]
+    own, nearby = ([cv2.resize(g, grids[0].shape[::-1]) for g in kind] for kind in (grids, pooled))
+    best = cv2.GaussianBlur(np.maximum.reduce(own), (0, 0), 1.5)
+    surround = cv2.GaussianBlur(best, (0, 0), 6)
+    return np.stack([best, surround, np.maximum.reduce(nearby), *own, *nearby], axis=2)
 
 
 def embed(features: np.ndarray, model: Arrays) -> np.ndarray:

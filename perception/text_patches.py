@@ -6,7 +6,7 @@ import numpy as np
 
 from gazeforage.perception.images import fit_longer_side
 
-LONGER_SIDES = (1024, 512, 256, 128)
+LONGER_SIDES = (1024, 512, 256, 128, 64)
 CELL = 8  # pixels from one patch to the next; a patch is 5x5 cells
 _CHANNELS = 20
 _ENERGIES = 14  # the first channels grow with contrast; the others are shares or levels
