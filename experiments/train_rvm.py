@@ -121,7 +121,7 @@ def _sample_patches(image: TextImage, rng: np.random.Generator) -> tuple[np.ndar
         background = np.flatnonzero(cv2.erode(clear.view(np.uint8), np.ones((2, 2))))
         flat = grid.reshape(-1, grid.shape[2])
         # False alarms come from busy backgrounds, so those are drawn more often.
-        busyness = flat[background, CONTRAST].astype(float) ** 6 + 0.02
+        busyness = flat[background, CONTRAST].astype(float) ** 6 + 0.05
         count = min(len(background) // 8, BACKGROUND_PATCHES)
         race = rng.exponential(size=len(background)) / busyness
         chosen = [rng.permutation(text)[:TEXT_PATCHES], background[np.argsort(race)[:count]]]
@@ -134,7 +134,9 @@ def _fit_embedding(features: np.ndarray, is_text: np.ndarray, seed: int) -> dict
     """The hidden layers of a small classifier, which can learn from far more patches than an RVM."""
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-6
     standard = (features - mean) / deviation
-    network = MLPClassifier((96, 12), alpha=0.03, max_iter=10, random_state=seed, warm_start=True)
+    network = MLPClassifier(
+        (128, 12), "tanh", alpha=0.01, max_iter=14, random_state=seed, warm_start=True
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         network.fit(standard, is_text)
         network.set_params(max_iter=3, learning_rate_init=1e-4).fit(standard, is_text)

@@ -34,8 +34,9 @@ def scale_evidence(image: np.ndarray, model: Arrays) -> np.ndarray:
 def embed(features: np.ndarray, model: Arrays) -> np.ndarray:
     """Reduce patch features (..., FEATURES) to the few dimensions in which the kernel works."""
     flat = features.reshape(-1, features.shape[-1])
-    hidden = np.maximum(flat @ model["hidden_weights"] + model["hidden_bias"], 0)
-    embedded = hidden @ model["embedding_weights"] + model["embedding_bias"]
+    hidden = np.tanh(flat @ model["hidden_weights"] + model["hidden_bias"])
+    # Bounded, since far from every relevance vector a Gaussian kernel would say "even odds".
+    embedded = np.tanh(hidden @ model["embedding_weights"] + model["embedding_bias"])
     return embedded.reshape(*features.shape[:-1], -1)
 
 
