@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from gazeforage.cli import clavelli, compare, convert, data, train_perception
+from gazeforage.cli import clavelli, compare, convert, data, fit, text_experiments, train_perception
 
 app = typer.Typer(
     help="Where a person would look, in what order and for how long.",
@@ -24,6 +24,7 @@ app.command()(fit.fit)
 app.command()(fit.score)
 train.command("gist")(train_perception.gist)
 train.command("rvm")(train_perception.rvm)
+train.command("text-walk")(text_experiments.text_walk)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 
