@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gazeforage.csv_cells import FORMULA, csv_cell
 from gazeforage.files import PathLike, replacing
 
 MAX_FILE_BYTES = 2**31
@@ -20,7 +21,6 @@ MAX_TITLE_LINES = 200
 SEPARATORS = ",\t;| "
 MISSING = ("", ".", "-", "na", "n/a", "nan", "null", "none", "#n/a")
 
-_FORMULA = r"^('*[=+\-@\t\r])"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(%s\d{3})+(%s\d*)?$"
 _EITHER_MARK = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
@@ -65,7 +65,7 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """The column, without the apostrophe by which `csv_bytes` guards a formula."""
-        return self.cells[column].astype(str).str.replace("^'" + _FORMULA[1:], r"\1", regex=True)
+        return self.cells[column].astype(str).str.replace("^'" + FORMULA[1:], r"\1", regex=True)
 
     def numbers(self, column: str) -> np.ndarray:
         """The column as finite floats, with NaN for empty cells."""
@@ -216,17 +216,12 @@ def csv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:
             cells = pc.cast(pa.array(values, from_pandas=True), pa.string()).fill_null("")
         else:
             codes, labels = pd.factorize(values)
-            cells = pa.array([*(_guard(str(label)) for label in labels), ""]).take(
+            cells = pa.array([*(csv_cell(str(label)) for label in labels), ""]).take(
                 np.where(codes < 0, len(labels), codes)
             )
-        columns.append(pa.chunked_array([[_guard(str(name))] * header, cells], pa.string()))
+        columns.append(pa.chunked_array([[csv_cell(str(name))] * header, cells], pa.string()))
     lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
     return "\n".join([*lines, ""]).encode()
-
-
-def _guard(text: str) -> str:
-    text = re.sub(_FORMULA, r"'\1", text)
-    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[",;\t\r\n]', text) else text
 
 
 def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
