@@ -1,22 +1,18 @@
 """The value network as a text detector: words from its text map, at a few scales."""
 
-import math
-
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.perception.boxes import Detections, enclosing_box
-from gazeforage.perception.images import resize
+from gazeforage.perception.glance import skim
 from gazeforage.perception.network import STRIDE, TEXT_MARGIN, network_maps
 
 EDGE_CHANCE = 0.4  # where a word's outline is drawn
 LOWEST_SCORE = 0.65
 # The longer sides at which a whole image is read, unless it is smaller.
 LONGER_SIDES = (1280, 640, 320)
-GLANCE_PIXELS = 300_000
-# A glance sees the image again this much smaller, for letters too tall for the network.
-GLANCE_REDUCTION = 3
+TALL_REDUCTION = 3
 
 
 def text_chance(image: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -24,19 +20,10 @@ def text_chance(image: NDArray[np.uint8]) -> NDArray[np.float32]:
     return 0.5 + 0.5 * np.tanh(network_maps(image)["text"] / 2)
 
 
-def skim(image: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:
-    """Resample to whole cells of the network, in a time that depends on the result's size only."""
-    width, height = (max(1, round(n * scale / STRIDE)) * STRIDE for n in image.shape[1::-1])
-    if scale < 1 / 4:
-        image = cv2.resize(image, (2 * width, 2 * height))  # 16 samples for each final pixel
-    return resize(image, width, height)
-
-
-def text_glance(image: NDArray[np.uint8], pixels: float = GLANCE_PIXELS) -> NDArray[np.float32]:
-    """A coarse guess at the probability of text, from about `pixels` of an image of any size."""
-    small = skim(image, min(math.sqrt(pixels / math.prod(image.shape[:2])), 1))
-    chance = text_chance(small)
-    tall = text_chance(skim(small, 1 / GLANCE_REDUCTION))
+def text_guess(image: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """`text_chance`, with the letters that are too tall for the network at this scale."""
+    chance = text_chance(image)
+    tall = text_chance(skim(image, 1 / TALL_REDUCTION))
     return np.maximum(chance, cv2.resize(tall, chance.shape[::-1]))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.perception import foveation, gist, network, network_text, resemblance, rvm
+from gazeforage.perception.glance import glance
 from gazeforage.perception.images import resize
 
 # The network sees very wide and very small scenes at another scale than its own.
@@ -61,7 +62,7 @@ SOURCES: dict[str, Callable[[Percept], Map]] = {
     "resemblance": lambda percept: resemblance.self_resemblance(percept.reduced),
     "gist": lambda percept: gist.location_prior(percept.pyramid[-1]),
     "rvm_text": lambda percept: rvm.text_probability(percept.image),
-    "text_glance": lambda percept: network_text.text_glance(percept.image),
+    "text_glance": lambda percept: network_text.text_guess(glance(percept.image)),
     **{f"network_{output}": _density(output) for output in network.OUTPUTS[:2]},
     **{f"network_{output}": _chance(output) for output in network.OUTPUTS[2:]},
 }
