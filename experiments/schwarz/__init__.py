@@ -1,0 +1,1 @@
+"""The experiments of Schwarz's thesis on text saliency."""

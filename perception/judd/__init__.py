@@ -1,0 +1,1 @@
+"""Judd's learned saliency map, with Schwarz's text feature."""
