@@ -38,7 +38,7 @@ def detect_fixations(
     if not ppd > 0:
         raise ValueError(f"ppd must be positive, not {ppd}")
     time, gaze = np.asarray(time_ms, float), np.c_[x, y].astype(float)
-    seen = np.isfinite(gaze).all(axis=1) & gaze.any(axis=1) & np.isfinite(time)
+    seen = (abs(gaze) < 1e7).all(axis=1) & gaze.any(axis=1) & np.isfinite(time)
     steps = np.diff(np.unique(time[np.isfinite(time)]))
     time, first = np.unique(time[seen], return_index=True)
     gaze = gaze[seen][first]

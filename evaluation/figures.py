@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from gazeforage.evaluation.measures import MEASURES, sample
 from gazeforage.evaluation.results import Comparison, Row
@@ -174,13 +174,15 @@ def _polar(figure: Figure, comparison: Comparison, samples: Samples) -> None:
                 angles, counts = np.arange(5, 180, 10), np.histogram(values, 18, (0, 180))[0]
             axes.plot(np.radians(angles), counts / len(values), **style)
         axes.set(ylim=(0, None), title=f"{MEASURES[name].label}: share per 10 deg")
-        axes.yaxis.set(major_locator=mpl.ticker.MaxNLocator(3), major_formatter="{x:.0%}")
+        axes.yaxis.set(
+            major_locator=MaxNLocator(4, steps=[1, 2, 10], min_n_ticks=2), major_formatter="{x:.0%}"
+        )
         if name == "direction":
             axes.set_xticks(np.radians([0, 90, 180, 270]), ["right", "up", "left", "down"])
             axes.set(rlabel_position=60)
         else:
             axes.set(thetamin=0, thetamax=180)
-            axes.set_xticks(np.radians([0, 45, 90, 135, 180]), ["on", "45", "90", "135", "back"])
+            axes.set_xticks(np.radians([0, 45, 90, 135, 180]), ["ahead", "45", "90", "135", "back"])
 
 
 def _scanpaths(figure: Figure, comparison: Comparison, samples: Samples) -> None:

@@ -26,7 +26,7 @@ STIMULUS_FILE = r"(?i)([^\s/\\:]+\.(?:jpe?g|png|bmp|tiff?|gif|webp|avi|mp4|wmv|m
 SAMPLE_STEP_MS = (0.45, 101.0)
 FIXATION_STEP_MS = (15.0, 10_000.0)
 MIN_DROPOUT_MS = 40.0
-MAX_INDEX = 10**9
+MAX_INDEX, MAX_POSITION, MAX_TIME = 10**9, 1e9, 1e17
 
 
 def known_columns(options: ReadOptions) -> set[str]:
@@ -108,6 +108,12 @@ def read_columns(table: Table, options: ReadOptions) -> Recording:
 def positive_numbers(table: Table, column: str) -> np.ndarray:
     values = table.numbers(column)
     table.refuse(values <= 0, column, "must be positive")
+    return values
+
+
+def _bounded(table: Table, column: str, limit: float) -> np.ndarray:
+    values = table.numbers(column)
+    table.refuse(abs(values) > limit, column, "is out of range; mend or empty the cell")
     return values
 
 
@@ -252,7 +258,7 @@ def choose_eye(
 
 def _positions(table: Table, roles: Mapping[str, str], options: ReadOptions) -> np.ndarray:
     eyes = [
-        np.array([table.numbers(roles[side + axis]) for axis in "xy"])
+        np.array([_bounded(table, roles[side + axis], MAX_POSITION) for axis in "xy"])
         for side in ("", "right_")
         if side + "x" in roles and side + "y" in roles
     ]
@@ -288,13 +294,13 @@ def _add_times(
         return stated_unit(role) or [*fitting, 1.0][0]
 
     if "duration" in roles:
-        duration = table.numbers(roles["duration"])
+        duration = _bounded(table, roles["duration"], MAX_TIME)
         table.refuse(duration < 0, roles["duration"], "is negative")
         typical = pd.Series(duration).where(duration > 0).median()
         rows["duration_ms"] = duration * unit("duration", typical, FIXATION_STEP_MS)
     if "onset" not in roles:
         return False
-    onset = table.numbers(roles["onset"])
+    onset = _bounded(table, roles["onset"], MAX_TIME)
     if "index" not in rows and not np.isnan(onset).all():
         table.refuse(np.isnan(onset), roles["onset"], "is empty, so the row has no place in time")
     trial = rows.groupby(TRIAL, sort=False).ngroup().to_numpy()
@@ -313,7 +319,10 @@ def _add_times(
     factor = unit("onset", step, SAMPLE_STEP_MS if per_sample else FIXATION_STEP_MS)
     rows["onset_ms"] = onset * factor
     if "end" in roles and "duration" not in roles:
-        duration = table.numbers(roles["end"]) * (stated_unit("end") or factor) - onset * factor
+        duration = (
+            _bounded(table, roles["end"], MAX_TIME) * (stated_unit("end") or factor)
+            - onset * factor
+        )
         table.refuse(duration < 0, roles["end"], "lies before the onset")
         rows["duration_ms"] = duration
     return samples

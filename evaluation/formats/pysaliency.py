@@ -65,8 +65,8 @@ def _scanpaths(file: Any) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def _values(data: Any) -> np.ndarray:
-    if not hasattr(data, "dtype") or data.size > MAX_CELLS:
-        raise ValueError(f"{data.name} is not an array of at most {MAX_CELLS:,} values")
+    if not isinstance(data, _h5py().Dataset) or (data.size or 0) > MAX_CELLS:
+        raise ValueError(f"an array is damaged, or has more than {MAX_CELLS:,} values")
     return data.asstr()[...] if _h5py().check_string_dtype(data.dtype) else data[...]
 
 
