@@ -1,7 +1,7 @@
 """Adapt a model to a data set, and say how much that gained."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,11 +62,12 @@ def fit(
     model: ModelLike = "human",
     *,
     viewing_time: float | None = None,
+    hold: Collection[str] = (),
     name: str | None = None,
     rounds: int = ROUNDS,
     report: Callable[[str], None] = lambda _: None,
 ) -> Fit:
-    """Fit the parameters that `model` names, starting from its values.
+    """Fit the parameters that `model` names, starting from its values; those in `hold` stay.
 
     With `viewing_time`, in seconds, the model makes as many fixations in that time as the data.
     """
@@ -74,11 +75,13 @@ def fit(
         raise ValueError(f"the viewing time is in seconds, from 0 to 3600; got {viewing_time}")
     data = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
     start = load_model(model)
+    if unknown := set(hold) - set(start.walk.values):
+        raise ValueError(f"cannot hold {min(unknown)}: {start.name} has no such parameter")
     images = _thinned(by_image(data), start)
     report(f"Perceiving {len(images)} images")
     with threadpool_limits(1):
         recordings = list(lay_out_all(data, start, images))
-        fitted = fit_recordings(recordings, start, viewing_time, rounds, report)
+        fitted = fit_recordings(recordings, start, viewing_time, hold, rounds, report)
     description = f"{start.name}, fitted to {data.name}"
     named = replace(fitted.model, name=name or f"{start.name}-fitted", description=description)
     return replace(fitted, model=named)
@@ -88,6 +91,7 @@ def fit_recordings(
     recordings: Sequence[Recorded],
     start: Model,
     viewing_time: float | None,
+    hold: Collection[str],
     rounds: int,
     report: Callable[[str], None],
 ) -> Fit:
@@ -105,7 +109,7 @@ def fit_recordings(
     )
     people = Counter(person for recorded in recordings for person in recorded.people.tolist())
     kinds = {person: kind for kind, (person, _) in enumerate(people.most_common(MOST_KINDS))}
-    fitter = ShiftFit(start.walk, kinds)
+    fitter = ShiftFit(start.walk, kinds, hold)
     # Half of the images take the fit most of the way, in half of the time.
     rough = fitter.maximise(
         fitter.prior_mean, others[::2], rounds, lambda: report("Fitting roughly")

@@ -17,6 +17,10 @@ def _zeros(scopes: str, terms: str, contexts: str = "always") -> dict[str, float
     }
 
 
+# What the paper lays down stays: flights avoid depleted sites, and each action has its landscape.
+PAPER_HOLDS = ("fly.inhibition", "feed.to_value", "fly.to_value", "inhibition_radius_deg", "inhibition_time_s")
+
+
 def paper() -> Model:
     """Only the paper's parts: each landscape's map and proto-objects, two kernels, depletion."""
     shapes = (
@@ -31,13 +35,14 @@ def paper() -> Model:
         "saliency.saliency": 1.0,
         "value.value": 0.5,
         **_zeros("saliency value", "object"),
-        **_zeros("fly", "inhibition"),
+        "fly.inhibition": -1.0,
+        "inhibition_radius_deg": 1.0,
         **_zeros("all feed", "to_feed"),
-        "feed.to_value": -1.0,
-        "fly.to_value": 1.0,
+        "feed.to_value": -2.0,
+        "fly.to_value": 2.0,
         "all.duration": math.log(200),
     }
-    sources = {"saliency": ("foveated_resemblance", "gist"), "value": ("rvm_text",)}
+    sources = {"saliency": ("foveated_resemblance", "gist"), "value": ("rvm_text", "gist")}
     return Model("paper", sources, WalkParameters(values))
 
 
@@ -50,7 +55,7 @@ def human() -> Model:
         **_zeros("all feed", not_length),
         **_zeros("feed_saliency fly_saliency", not_length),
         **_zeros("feed", "length"),
-        **_zeros(actions, "value length short", every_context),
+        **_zeros(actions, "value length short", " ".join(CONTEXTS[1:])),
         **_zeros(
             "all",
             "value_early value_peak face text centre off_centre_x off_centre_y low "

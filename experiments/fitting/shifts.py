@@ -1,6 +1,6 @@
 """Maximum likelihood for where the gaze goes, by Fisher scoring."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,13 +34,13 @@ class Evaluation:
 
 
 class ShiftFit:
-    """Fits the parameters that `start` names, and each person's offsets to those that its
+    """Fits the parameters that `start` names but for those to `hold`, and each person's offsets to those that its
     observers name. People who are not in `kinds` count as the average observer.
     """
 
-    def __init__(self, start: WalkParameters, kinds: Mapping[str, int]) -> None:
+    def __init__(self, start: WalkParameters, kinds: Mapping[str, int], hold: Collection[str]) -> None:
         self.start, self.kinds = start, kinds
-        self.names = [name for name in start.values if is_spatial(name)]
+        self.names = [name for name in start.values if is_spatial(name) and name not in hold]
         self.traits = [name for name in start.observers[0] if is_spatial(name)]
         self.is_shape = np.isin(self.names, list(SHAPES))
         offsets = len(kinds) * len(self.traits)
