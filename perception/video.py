@@ -1,0 +1,157 @@
+"""Video in and out: frames as a player shows them, each with its real time."""
+
+import os
+from collections.abc import Generator
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Naming the containers keeps FFmpeg from playlists, which open other files and addresses.
+_CONTAINER_SUFFIXES = {
+    "mov": (".mp4", ".m4v", ".mov", ".3gp"),
+    "matroska": (".mkv", ".webm"),
+    "avi": (".avi",),
+    "mpeg": (".mpg", ".mpeg"),
+    "mpegts": (".ts", ".mts", ".m2ts"),
+    "asf": (".wmv",),
+    "flv": (".flv",),
+    "ogg": (".ogv",),
+}
+VIDEO_SUFFIXES = frozenset(suffix for group in _CONTAINER_SUFFIXES.values() for suffix in group)
+MAX_FRAME_PIXELS = 8192 * 8192
+LONGEST_FRAME_S = 3600.0
+USUAL_FRAME_S = 1 / 25
+MISSING_END_S = 0.5  # a file that ends this much before it says it does was cut short
+WRITING_CLOCK = Fraction(1, 90_000)
+
+
+class Frame(NamedTuple):
+    time_s: float  # since the first frame
+    image: NDArray[np.uint8]  # RGB
+
+
+class VideoReader:
+    """`frames()` yields upright RGB frames of one size, with square pixels.
+
+    A file without a frame raises ValueError. Later damage ends the iteration and sets `damage`.
+    `end_s` is when the last frame that was read leaves the screen. With `longer_side`, larger
+    frames come shrunk to it; `width` and `height` stay those of the video.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], longer_side: int | None = None) -> None:
+        self.path, self.longer_side = Path(path), longer_side
+        self.width = self.height = 0
+        self.end_s = 0.0
+        self.damage: str | None = None
+
+    def frames(self) -> Generator[Frame, None, None]:
+        import av
+
+        self.width, self.end_s, self.damage = 0, 0.0, None
+        options = {"format_whitelist": ",".join(_CONTAINER_SUFFIXES)}
+        problem = None
+        # An absolute path cannot be taken for an address.
+        with self.path.open("rb"):
+            name = str(self.path.resolve())
+        try:
+            with av.open(name, options=options, metadata_errors="replace") as container:
+                if (stream := container.streams.best("video")) is not None:
+                    problem = yield from self._frames(container, stream)
+        except av.FFmpegError as error:
+            problem = error.strerror
+        if not self.width:
+            empty = not self.path.stat().st_size
+            raise ValueError(
+                f"{self.path} holds no video that can be read "
+                f"({'the file is empty' if empty else problem or 'it has no frames'}); "
+                "copy it again, or export it as MP4"
+            )
+        if problem:
+            self.damage = (
+                f"{self.path} is damaged after {self.end_s:.2f} s ({problem}); "
+                "copy or export it again"
+            )
+
+    def _frames(self, container: Any, stream: Any) -> Generator[Frame, None, str | None]:
+        """Yield the frames; return what is wrong with the file, if anything."""
+        from av.video.reformatter import VideoReformatter
+
+        converter, origin, last_s, turns, size = VideoReformatter(), 0.0, -1.0, 0, (0, 0)
+        usual_s = float(1 / stream.guessed_rate) if stream.guessed_rate else USUAL_FRAME_S
+        for frame in container.decode(stream):
+            if frame.is_corrupt:
+                return "a frame cannot be decoded"
+            if not self.width:
+                origin, turns = frame.time or 0.0, round(frame.rotation / 90) % 4
+                size = self._measure(frame, float(stream.sample_aspect_ratio or 1), turns)
+            time_s = self.end_s if frame.time is None else frame.time - origin
+            if not last_s < time_s < last_s + LONGEST_FRAME_S:  # where recordings were joined
+                origin, time_s = origin + time_s - self.end_s, self.end_s
+            lasts_s = float(frame.duration * frame.time_base) if frame.duration else usual_s
+            last_s, self.end_s = time_s, time_s + min(abs(lasts_s), LONGEST_FRAME_S)
+            rgb = converter.reformat(frame, *size, format="rgb24", interpolation="AREA")
+            yield Frame(time_s, np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns)))
+        if (stated_s := _stated_end_s(container, stream) - origin) > self.end_s + MISSING_END_S:
+            return f"it should last {stated_s:.2f} s"
+        return None
+
+    def _measure(self, frame: Any, pixel_aspect: float, turns: int) -> tuple[int, int]:
+        """Note the size as displayed, and return the size to decode at, before turning."""
+        shown = max(1, round(frame.width * pixel_aspect)), frame.height
+        if shown[0] * shown[1] > MAX_FRAME_PIXELS:
+            raise ValueError(f"{self.path} is {shown[0]}x{shown[1]}; shrink it to 8192x8192")
+        self.width, self.height = shown[::-1] if turns % 2 else shown
+        scale = min(1, (self.longer_side or max(shown)) / max(shown))
+        return max(1, round(shown[0] * scale)), max(1, round(shown[1] * scale))
+
+
+def _stated_end_s(container: Any, stream: Any) -> float:
+    """When the header says that the picture ends; 0 if it does not say."""
+    if container.format.name == "avi":
+        return float(stream.frames * stream.time_base)
+    if "mov" in container.format.name and stream.duration:
+        return float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    try:
+        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))  # Matroska
+    except (KeyError, ValueError):
+        return 0.0
+    return 3600 * hours + 60 * minutes + seconds
+
+
+class VideoWriter:
+    """Writes RGB frames at their own times as H.264, which browsers and players show."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        import av
+
+        if Path(path).suffix.lower() not in (".mp4", ".mov", ".mkv"):
+            raise ValueError(f"videos are written as .mp4, .mov or .mkv, not {Path(path).suffix!r}")
+        self._container = av.open(str(Path(path).resolve()), "w")
+        self._stream: Any = None
+        self._last_tick = -1
+
+    def __enter__(self) -> "VideoWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._container:
+            if self._stream is not None:
+                self._container.mux(self._stream.encode())
+
+    def write(self, image: NDArray[np.uint8], time_s: float) -> None:
+        import av
+
+        if self._stream is None:
+            # Without B-frames, the container keeps uneven times as they are.
+            options = {"preset": "superfast", "crf": "23", "bf": "0"}
+            self._stream = self._container.add_stream("libx264", options=options)
+            self._stream.height, self._stream.width = (n + n % 2 for n in image.shape[:2])
+            self._stream.pix_fmt = "yuv420p"
+            self._stream.time_base = self._stream.codec_context.time_base = WRITING_CLOCK
+        frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+        self._last_tick = max(self._last_tick + 1, round(time_s / WRITING_CLOCK))
+        frame.pts, frame.time_base = self._last_tick, WRITING_CLOCK
+        self._container.mux(self._stream.encode(frame))
