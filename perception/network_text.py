@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from gazeforage.perception.boxes import Detections, enclosing_box
 from gazeforage.perception.glance import skim
-from gazeforage.perception.network import STRIDE, TEXT_MARGIN, network_maps
+from gazeforage.perception.network import TEXT_MARGIN, network_maps
 
 EDGE_CHANCE = 0.4  # where a word's outline is drawn
 LOWEST_SCORE = 0.65
