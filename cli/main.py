@@ -4,7 +4,17 @@ import sys
 
 import typer
 
-from gazeforage.cli import clavelli, compare, convert, data, fit, text_experiments, train_perception
+from gazeforage.cli import (
+    clavelli,
+    compare,
+    convert,
+    data,
+    fit,
+    judd,
+    simulate,
+    text_experiments,
+    train_perception,
+)
 
 app = typer.Typer(
     help="Where a person would look, in what order and for how long.",
@@ -16,6 +26,8 @@ app = typer.Typer(
 reproduce = typer.Typer(help="Run a published experiment.", no_args_is_help=True)
 train = typer.Typer(help="Retrain a part that ships with gazeforage.", no_args_is_help=True)
 
+app.command()(simulate.demo)
+app.command()(simulate.simulate)
 app.command()(convert.convert)
 app.command()(compare.compare)
 app.command()(data.data)
@@ -25,6 +37,9 @@ app.command()(fit.score)
 train.command("gist")(train_perception.gist)
 train.command("rvm")(train_perception.rvm)
 train.command("text-walk")(text_experiments.text_walk)
+app.command()(judd.saliency)
+train.command("judd")(judd.train)
+reproduce.command("schwarz")(judd.schwarz)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 

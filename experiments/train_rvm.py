@@ -131,7 +131,7 @@ def _sample_patches(image: TextImage, rng: np.random.Generator) -> tuple[np.ndar
 
 
 def _fit_embedding(features: np.ndarray, is_text: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """The hidden layers of a small classifier, which can learn from far more patches than an RVM."""
+    """The hidden layers of a small classifier, which learns from far more patches than an RVM."""
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-6
     standard = (features - mean) / deviation
     network = MLPClassifier(

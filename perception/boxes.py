@@ -75,9 +75,12 @@ class Detections:
         size = np.array(shape[1::-1])
         return self.of((self.corners * (size / source_shape[1::-1])).clip(0, size), self.scores)
 
-    def distinct(self, overlap: float = 0.5) -> "Detections":
-        """Best first, less each box that has more than `overlap` of its area in better ones."""
-        order = np.argsort(-self.scores, kind="stable")
+    def distinct(self, overlap: float = 0.5, priority: np.ndarray | None = None) -> "Detections":
+        """Best first, less each box that has more than `overlap` of its area in better ones.
+
+        The better box has the higher score, or the higher `priority` if that is given.
+        """
+        order = np.argsort(-(self.scores if priority is None else priority), kind="stable")
         corners = self.corners[order]
         shared, areas = shared_areas(corners, corners), box_areas(corners)
         kept: list[int] = []

@@ -20,7 +20,10 @@ CHECKSUMS = {
     "trained_classifierNM1.xml": "75e67b14a84b7a4982ec63aae42eb2ade9aec4cc94e72e1af5e2863d227794ce",
     "trained_classifierNM2.xml": "5e712fefc183584a9ac51544a291a53e070ba2ad785370168e774a905e2220a3",
 }
-LONGEST_SIDE = 800
+# Each pass's step between grey levels, and the probability that makes a region a letter.
+PASSES = ((16, 0.7), (8, 0.5))
+LEAST_ASPECT = 1.6
+LONGER_SIDE = 640
 SHORTEST_SIDE = 8
 
 
@@ -46,26 +49,32 @@ def classifier_files(folder: Path | None = None) -> tuple[Path, ...]:
 
 
 def detect_text(image: np.ndarray, classifiers: tuple[Path, ...]) -> Detections:
-    """Lines of text. OpenCV gives no confidence, so a score grows with the passes that agree."""
-    small = fit_longer_side(image, LONGEST_SIDE) if max(image.shape) > LONGEST_SIDE else image
-    if min(small.shape[:2]) < SHORTEST_SIDE:
+    """The lines that two passes agree on. OpenCV gives no score, so their overlap is one."""
+    scaled = fit_longer_side(image, LONGER_SIDE)
+    if min(scaled.shape[:2]) < SHORTEST_SIDE:
         return Detections.of()
-    found = cv2.text.detectRegions(small, *_filters(classifiers), method=0)  # level lines
-    rectangles = np.reshape(found, (-1, 4))
-    corners = upright_corners(np.hstack([rectangles[:, :2], rectangles[:, :2] + rectangles[:, 2:]]))
+    first, second = (_lines(scaled, classifiers, *settings) for settings in PASSES)
+    shared, corners = shared_areas(first, second), np.concatenate([first, second])
     areas = box_areas(corners)
-    support = shared_areas(corners, corners).sum(axis=1) / areas
-    size = areas / np.prod(small.shape[:2])
-    scores = 1 - 0.5 ** (np.round(support) + size)
-    return Detections.of(corners, scores).distinct(0.7).scaled(small.shape, image.shape)
+    agreement = np.minimum(np.concatenate([shared.sum(axis=1), shared.sum(axis=0)]) / areas, 1)
+    width, height = (corners[:, 2] - corners[:, 0]).T
+    kept = np.flatnonzero((agreement >= 0.5) & (width > LEAST_ASPECT * height))
+    # The longest version of a line stands for its parts.
+    lines = Detections.of(corners[kept], agreement[kept]).distinct(0.7, priority=areas[kept])
+    return lines.scaled(scaled.shape, image.shape)
 
 
-@lru_cache(maxsize=1)
-def _filters(classifiers: tuple[Path, ...]) -> tuple[object, object]:
-    first, second = map(str, classifiers)
+def _lines(image: np.ndarray, classifiers: tuple[Path, ...], step: int, sure: float) -> np.ndarray:
+    found = cv2.text.detectRegions(image, *_filters(classifiers, step, sure), method=0)  # level
+    rectangles = np.reshape(found, (-1, 4))
+    return upright_corners(np.hstack([rectangles[:, :2], rectangles[:, :2] + rectangles[:, 2:]]))
+
+
+@lru_cache(maxsize=len(PASSES))
+def _filters(classifiers: tuple[Path, ...], step: int, sure: float) -> tuple[object, object]:
+    first = cv2.text.loadClassifierNM1(str(classifiers[0]))
+    second = cv2.text.loadClassifierNM2(str(classifiers[1]))
     return (
-        cv2.text.createERFilterNM1(
-            cv2.text.loadClassifierNM1(first), 16, 0.00015, 0.13, 0.2, True, 0.1
-        ),
-        cv2.text.createERFilterNM2(cv2.text.loadClassifierNM2(second), 0.5),
+        cv2.text.createERFilterNM1(first, step, minArea=0.00015, maxArea=0.13, minProbability=0.2),
+        cv2.text.createERFilterNM2(second, sure),
     )

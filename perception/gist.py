@@ -5,7 +5,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import scipy.fft
 
 from gazeforage.perception.arrays import ASSETS, Arrays, load_arrays
 from gazeforage.perception.images import resize
@@ -24,8 +23,8 @@ def gist(coarsest_level: np.ndarray) -> np.ndarray:
     sigma = 0.1874 * SIDE / 4  # half gain at 4 cycles an image
     detail = brightness - cv2.GaussianBlur(brightness, (0, 0), sigma)
     contrast = detail / (0.2 + np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), sigma)))
-    spectrum = scipy.fft.fft2(np.pad(contrast, _PAD, mode="symmetric"))
-    energy = np.abs(scipy.fft.ifft2(spectrum * _filters())[:, _PAD:-_PAD, _PAD:-_PAD])
+    spectrum = np.fft.fft2(np.pad(contrast, _PAD, mode="symmetric"))
+    energy = np.abs(np.fft.ifft2(spectrum * _filters())[:, _PAD:-_PAD, _PAD:-_PAD])
     block = SIDE // BLOCKS
     return energy.reshape(-1, BLOCKS, block, BLOCKS, block).mean(axis=2).mean(axis=3).ravel()
 

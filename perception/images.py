@@ -106,7 +106,7 @@ def _check_size(width: int, height: int, name: str) -> None:
 
 
 def _decode_plain_jpeg(picture: Image.Image, file: BinaryIO) -> np.ndarray | None:
-    """OpenCV gives Pillow's pixels in a third of the time, but may miss that a file is cut short."""
+    """OpenCV gives Pillow's pixels in a third of the time, but may accept a cut-off file."""
     if picture.format != "JPEG" or picture.mode != "RGB" or _is_turned(picture):
         return None
     file.seek(0)

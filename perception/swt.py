@@ -18,30 +18,30 @@ FEWEST_PIXELS = 20
 
 @dataclass(frozen=True)
 class Rules:
-    """The thesis's filters, with limits tuned on the training set of ICDAR 2003."""
+    """The thesis's filters, with limits tuned on the training sets of ICDAR 2003 and OSIE."""
 
     # A letter
     height: tuple[float, float] = (10, 300)
     aspect: float = 10.0
     stroke_spread: float = 0.6  # deviation over mean
-    diameter_in_strokes: float = 15.0
+    diameter_in_strokes: float = 22.0
     enclosed_letters: int = 2
     # A pair
     stroke_ratio: float = 1.7
     height_ratio: float = 1.8
-    colour_distance: float = 40.0
+    colour_distance: float = 60.0
     gap_in_heights: float = 1.0
     misalignment: float = 0.3  # of tops or of bottoms, in heights
     # A chain
     turn_cosine: float = 0.85
     spread_cost: float = 2.0
-    mismatch_cost: float = 1.0
+    mismatch_cost: float = 0.5
     contrast_gain: float = 0.5
-    sliver_cost: float = 0.5
-    pair_worth: float = 1.0
-    least_evidence: float = 1.0
+    sliver_cost: float = 0.9
+    pair_worth: float = 1.3
+    least_evidence: float = 2.0
     margin: float = 0.1  # in heights
-    overlap: float = 0.5
+    overlap: float = 0.3
 
 
 DEFAULTS = Rules()

@@ -1,4 +1,4 @@
-"""Texture features of overlapping image patches at several scales, for telling text from the rest."""
+"""Texture features of overlapping image patches at several scales, to tell text from the rest."""
 
 import cv2
 import numba

@@ -1,7 +1,13 @@
+from .batch import simulate_to_file as simulate_to_file
+from .loop_figure import animate_loop as animate_loop
+from .loop_figure import plot_loop as plot_loop
 from .model import Model as Model
 from .model import load_model as load_model
+from .saliency import saliency_map as saliency_map
 from .scanpaths import Scanpaths as Scanpaths
 from .scene import Scene as Scene
 from .simulation import simulate as simulate
+from .storage import read_scanpaths as read_scanpaths
+from .street import sample_image as sample_image
 
 __version__: str

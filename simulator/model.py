@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from gazeforage.baselines import BASELINE_NAMES, baseline
 from gazeforage.files import PathLike, replacing
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.sources import GAZE_SOURCES, SOURCES
@@ -95,13 +96,15 @@ ModelLike = Model | PathLike
 
 
 def model_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.model"))
+    return sorted([*BASELINE_NAMES, *(path.stem for path in SHIPPED.glob("*.model"))])
 
 
 def load_model(model: ModelLike) -> Model:
     """A shipped model by name, or a model's file."""
     if isinstance(model, Model):
         return model
+    if isinstance(model, str) and (parts := baseline(model.lower())):
+        return Model(model.lower(), *parts)
     if isinstance(model, str) and model.lower() in model_names():
         return _shipped(model.lower())
     if not Path(model).is_file():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gazeforage.perception import foveation, gist, network, network_text, resemblance, rvm
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import resize
+from gazeforage.perception.judd.model import judd_map
 
 # The network sees very wide and very small scenes at another scale than its own.
 NETWORK_PIXELS = (96 * 96, 1280 * 720)
@@ -61,6 +62,7 @@ def _chance(output: str) -> Callable[[Percept], Map]:
 SOURCES: dict[str, Callable[[Percept], Map]] = {
     "resemblance": lambda percept: resemblance.self_resemblance(percept.reduced),
     "gist": lambda percept: gist.location_prior(percept.pyramid[-1]),
+    "judd": lambda percept: judd_map(percept.image),
     "rvm_text": lambda percept: rvm.text_probability(percept.image),
     "text_glance": lambda percept: network_text.text_guess(glance(percept.image)),
     **{f"network_{output}": _density(output) for output in network.OUTPUTS[:2]},
