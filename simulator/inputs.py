@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -139,6 +139,12 @@ def _read_geometry(folder: str) -> dict[str, float] | None:
     path = Path(folder, "images.csv")
     if not (path.is_file() and Path(folder, "images").is_dir()):
         return None
+    status = path.stat()
+    return _read_scales(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=4)
+def _read_scales(path: Path, modified_ns: int, size: int) -> dict[str, float] | None:
     from gazeforage.tables import column_key, read_table, read_text
 
     if "pixels_per_degree" not in column_key(read_text(path)[: 2**16]):

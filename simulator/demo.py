@@ -1,0 +1,37 @@
+"""A first run that needs nothing: the sample street, and every kind of output for it."""
+
+from pathlib import Path
+
+from PIL import Image
+
+from gazeforage import street
+from gazeforage.drawing import figure_bytes
+from gazeforage.files import PathLike, replacing
+from gazeforage.model import ModelLike
+from gazeforage.pictures import render_pictures
+from gazeforage.scene import Scene
+from gazeforage.storage import record_path
+
+MEANINGS = {
+    "scanpaths": "three observers' scanpaths",
+    "heatmap": "where all of them looked",
+    "graph": "the proto-objects that they visited",
+    "loop": "what one eye sees, values and depletes",
+}
+
+
+def run_demo(folder: PathLike, model: ModelLike = "human", seed: int = 0) -> dict[Path, str]:
+    """Write the scene, a table and pictures into `folder`. Returns what each file holds."""
+    scene = Scene(street.sample_image(), model, street.PPD, name="street.png")
+    paths, table = scene.sample(seed=seed), Path(folder, "scanpaths.csv")
+    pictures = render_pictures(scene, paths.images[0], seed, "png", animate=True)
+    pictures[".graph.png"] = figure_bytes(paths.plot_graph(), "png")
+    with replacing(Path(folder, scene.name)) as scratch:
+        Image.fromarray(scene.image).save(scratch)
+    written = {Path(folder, scene.name): "the scene"}
+    for suffix, content in pictures.items():
+        with replacing(path := Path(folder, "street" + suffix)) as scratch:
+            scratch.write_bytes(content)
+        written[path] = MEANINGS[suffix.split(".")[1]]
+    paths.save(table)
+    return written | {table: "a row for each fixation", record_path(table): "how it was made"}
