@@ -1,5 +1,6 @@
 """The `gazeforage` command: every subcommand, and errors as one line."""
 
+import gc
 import sys
 
 import typer
@@ -49,3 +50,5 @@ def main() -> None:
         app()
     except (ValueError, OSError, ImportError) as error:
         sys.exit(f"gazeforage: {error}")
+    finally:
+        gc.freeze()  # collecting the libraries' objects at exit takes a fifth of a second

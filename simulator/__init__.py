@@ -2,8 +2,10 @@
 
 import lazy_loader
 
+from gazeforage.code_cache import ensure_code_cache
 from gazeforage.version import VERSION
 
+ensure_code_cache()
 __version__ = VERSION
 # The public names are listed in __init__.pyi and load on first use, which keeps start-up quick.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
