@@ -10,6 +10,7 @@ from gazeforage.cli import (
     compare,
     convert,
     data,
+    find_text,
     fit,
     judd,
     simulate,
@@ -41,6 +42,8 @@ train.command("text-walk")(text_experiments.text_walk)
 app.command()(judd.saliency)
 train.command("judd")(judd.train)
 reproduce.command("schwarz")(judd.schwarz)
+app.command()(find_text.find_text)
+reproduce.command("text-search")(text_experiments.text_search)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 

@@ -6,8 +6,11 @@ from .model import load_model as load_model
 from .saliency import saliency_map as saliency_map
 from .scanpaths import Scanpaths as Scanpaths
 from .scene import Scene as Scene
+from .searching import Search as Search
+from .searching import find_text as find_text
 from .simulation import simulate as simulate
 from .storage import read_scanpaths as read_scanpaths
 from .street import sample_image as sample_image
+from .targets import Target as Target
 
 __version__: str

@@ -1,0 +1,81 @@
+"""One close look: a window round the gaze, and what the target's check finds in it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gazeforage.perception.boxes import Detections, box_heights
+from gazeforage.perception.glance import skim
+from gazeforage.perception.network import SIDE_MULTIPLE
+from gazeforage.promise import Point, Promise
+from gazeforage.targets import Pixels, Target
+
+# In pixels as the check sees them. A window grows from the least to hold its candidate.
+LEAST_WINDOW = (192, 128)
+MOST_WINDOW_PIXELS = 160_000
+CONTEXT_PX = 24
+RIM_PX = 4
+MOST_ZOOM = 1.5
+MOST_WIDENINGS = 2
+
+
+class Sight(NamedTuple):
+    """`window` is [[left, top], [right, bottom]]; `cut` boxes run over its edge."""
+
+    window: np.ndarray
+    whole: Detections
+    cut: Detections
+    pixels: int
+
+
+def examine(
+    image: Pixels,
+    target: Target,
+    gaze: Point,
+    candidate: np.ndarray | None = None,
+    promise: Promise | None = None,
+) -> Sight:
+    """Check the `candidate` box, or whatever lies at the gaze, widening if it proves larger."""
+    focus = gaze[None] if candidate is None else candidate
+    zoom = 1.0 if candidate is None else _zoom(target, candidate)
+    limit, points, pixels = np.array(image.shape[1::-1]), np.vstack([focus, gaze]), 0
+    for _ in range(1 + MOST_WIDENINGS):
+        window, zoom = _frame(points, zoom, limit)
+        (left, top), (right, bottom) = window
+        view = np.ascontiguousarray(skim(image[top:bottom, left:right], zoom))
+        pixels += math.prod(view.shape[:2])
+        seen = target.boxes(view, promise and promise.guess_within(window))
+        seen = seen.scaled(view.shape, (bottom - top, right - left))
+        seen = Detections.of(seen.corners + window[0], seen.scores)
+        low, high = seen.corners.min(axis=1), seen.corners.max(axis=1)
+        before = (low < window[0] + RIM_PX / zoom) & (window[0] > 0)
+        after = (high > window[1] - RIM_PX / zoom) & (window[1] < limit)
+        cut = (before | after).any(axis=1)
+        wanted = cut & ((low < focus.max(axis=0)) & (high > focus.min(axis=0))).all(axis=1)
+        if not wanted.any():
+            break
+        step = np.ptp(window, axis=0) / 3
+        ends = [(low - before * step)[wanted], (high + after * step)[wanted]]
+        points = np.vstack([points, *ends]).clip(0, limit)
+        zoom = min(zoom, _zoom(target, seen.corners[np.argmax(wanted)]))
+    cut &= ~wanted  # still too long for the window: a part is better than nothing
+    whole, partial = (Detections(seen.corners[rows], seen.scores[rows]) for rows in (~cut, cut))
+    return Sight(window, whole, partial, pixels)
+
+
+def _zoom(target: Target, box: np.ndarray) -> float:
+    size = max(float(box_heights(box[None])[0]), 1)
+    return min(min(max(size, target.sizes_px[0]), target.sizes_px[1]) / size, MOST_ZOOM)
+
+
+def _frame(points: np.ndarray, zoom: float, limit: np.ndarray) -> tuple[np.ndarray, float]:
+    """A window round the points, and the zoom at which the check can afford to see it."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    seen = np.maximum((high - low) * zoom + 2 * CONTEXT_PX, LEAST_WINDOW)
+    seen = np.ceil(seen / SIDE_MULTIPLE) * SIDE_MULTIPLE  # the network would pad it to this
+    extent = np.minimum(np.ceil(seen / zoom), limit)
+    start = np.clip(np.round((low + high - extent) / 2), 0, limit - extent)
+    return np.array([start, start + extent], int), min(
+        zoom, math.sqrt(MOST_WINDOW_PIXELS / extent.prod())
+    )
