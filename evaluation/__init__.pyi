@@ -6,6 +6,8 @@ from .datasets import read_dataset as read_dataset
 from .detection import detect_fixations as detect_fixations
 from .formats.recording import ReadOptions as ReadOptions
 from .geometry import Geometry as Geometry
+from .pysaliency_adapter import ConditionalDensity as ConditionalDensity
+from .pysaliency_adapter import pysaliency_model as pysaliency_model
 from .reading import read_scanpaths as read_scanpaths
 from .results import Comparison as Comparison
 from .writing import write_scanpaths as write_scanpaths

@@ -63,10 +63,13 @@ class Landscape:
         return Landscape(self.grid, _saliency_layers(self.grid, saliency), self.value)
 
     def with_priority(self, priority: Map) -> "Landscape":
-        """Multiply the density by a map. The gaze never lands on a cell where it is zero."""
+        """Multiply the density by a map. The gaze never lands where it is zero."""
         weight = self.grid.resample(priority)
         if not weight.max() > 0:
             raise ValueError("the priority map is zero everywhere: there is nowhere to look")
+        # A cell that is partly forbidden is forbidden, unless no cell is wholly allowed.
+        whole = weight * (self.grid.resample((priority <= 0).astype(np.float32)) < 1e-3)
+        weight = whole if whole.any() else weight
         value = self.grid.layers(len(self.value))
         value[:] = self.value
         layer = value[PRIORITY, :, : self.grid.columns]

@@ -44,6 +44,10 @@ class Trials:
             saliencies = np.stack([view(gaze).saliency for gaze in distinct])
         return cls(landscape, saliencies, points, views, steps < lengths - 1)
 
+    def shift_lengths_deg(self) -> Doubles:
+        """(scanpaths, fixations - 1), padding included."""
+        return np.linalg.norm(np.diff(self.points, axis=1), axis=2) * self.landscape.grid.cell_deg
+
     def repeated(self, times: int) -> "Trials":
         points, views, scored = (
             np.repeat(a, times, 0) for a in (self.points, self.views, self.scored)

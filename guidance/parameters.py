@@ -113,16 +113,17 @@ class WalkParameters:
         return replace(self, values={**self.values, **values})
 
     def without(self, *parts: str) -> "WalkParameters":
-        """Switch off every weight that names one of these terms or contexts."""
-        if unknown := set(parts) - {*ROWS, *CONTEXTS}:
-            raise ValueError(f"no term or context {unknown}; choose from {ROWS + CONTEXTS}")
+        """Switch off every weight that names one of these terms, or contexts such as `@first`."""
+        contexts = tuple(f"@{context}" for context in CONTEXTS)
+        if unknown := set(parts) - {*ROWS, *contexts}:
+            raise ValueError(f"no part {min(unknown)!r}; choose from {', '.join(ROWS + contexts)}")
 
         def kept(values: Mapping[str, float]) -> dict[str, float]:
             return {
                 name: value
                 for name, value in values.items()
                 if name in SHAPES
-                or not {ROWS[locate(name).row], CONTEXTS[locate(name).context]} & {*parts}
+                or not {ROWS[locate(name).row], contexts[locate(name).context]} & {*parts}
             }
 
         return replace(self, values=kept(self.values), observers=tuple(map(kept, self.observers)))

@@ -92,9 +92,7 @@ def _gaps(recorded: Recorded) -> NDArray[np.float64]:
     trials = recorded.trials
     scored = trials.scored[:, :-1]
     gaps = np.diff(recorded.onsets_ms) - recorded.durations_ms[:, :-1]
-    lengths = (
-        np.linalg.norm(np.diff(trials.points, axis=1), axis=2) * trials.landscape.grid.cell_deg
-    )
+    lengths = trials.shift_lengths_deg()
     return np.array([gaps[scored], [saccade_ms(length) for length in lengths[scored]]])
 
 

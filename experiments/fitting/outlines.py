@@ -18,7 +18,13 @@ def _zeros(scopes: str, terms: str, contexts: str = "always") -> dict[str, float
 
 
 # What the paper lays down stays: flights avoid depleted sites, and each action has its landscape.
-PAPER_HOLDS = ("fly.inhibition", "feed.to_value", "fly.to_value", "inhibition_radius_deg", "inhibition_time_s")
+PAPER_HOLDS = (
+    "fly.inhibition",
+    "feed.to_value",
+    "fly.to_value",
+    "inhibition_radius_deg",
+    "inhibition_time_s",
+)
 
 
 def paper() -> Model:

@@ -38,7 +38,9 @@ class ShiftFit:
     observers name. People who are not in `kinds` count as the average observer.
     """
 
-    def __init__(self, start: WalkParameters, kinds: Mapping[str, int], hold: Collection[str]) -> None:
+    def __init__(
+        self, start: WalkParameters, kinds: Mapping[str, int], hold: Collection[str]
+    ) -> None:
         self.start, self.kinds = start, kinds
         self.names = [name for name in start.values if is_spatial(name) and name not in hold]
         self.traits = [name for name in start.observers[0] if is_spatial(name)]

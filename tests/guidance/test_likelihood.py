@@ -1,0 +1,132 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gazeforage.guidance.density import TERMS
+from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.grid import Grid
+from gazeforage.guidance.landscape import Landscape
+from gazeforage.guidance.likelihood import (
+    Trials,
+    bits_over_uniform,
+    known_log_chances,
+    next_cell_chances,
+    take_notes,
+)
+from gazeforage.guidance.parameters import KERNEL_SHAPES, RECOVERY_SHAPES, SHAPES, WalkParameters
+
+GRID = Grid.over(240, 160, 20)
+RNG = np.random.default_rng(0)
+LANDSCAPE = Landscape.from_maps(GRID, *RNG.random((5, 6, 9)) ** 3)
+WEIGHTS = [f"{scope}.{term}" for term in TERMS for scope in ("all", "fly_saliency")]
+CHOICES = ["all.to_feed", "feed.to_feed", "all.to_feed@value", "fly.to_value", "feed.length@stay"]
+RICH = WalkParameters(
+    dict(zip(WEIGHTS + CHOICES, RNG.normal(0, 0.4, 200).tolist(), strict=False)),
+    ({"all.length": 1.0}, {"all.length": -1.0, "all.to_feed": 1.0}),
+)
+
+
+def sample(walk, observers, fixations, landscape=LANDSCAPE):
+    numbers = range(1, observers + 1)
+    rows = sample_scanpaths(walk, landscape, None, 0, np.uint64(7), numbers, fixations, None)
+    return rows[:, 2:4].reshape(observers, -1, 2)
+
+
+def trials(paths, landscape=LANDSCAPE):
+    return Trials.of(list(np.array(p, float) for p in paths), landscape, None)
+
+
+def cells_of(points):
+    column, row = GRID.to_cells(points + 5e-4).astype(int).T
+    return row * GRID.columns + column
+
+
+def test_a_flight_is_kernel_times_landscape_times_depletion():
+    values = {"all.to_feed": -30, "all.value": 0.7, "all.inhibition": -1.5, "flight_scale_deg": 2}
+    history = GRID.to_pixels([[5.5, 4.5], [20.5, 15.5]])
+    chances = next_cell_chances(WalkParameters(values), trials([history]))
+    row, column = np.mgrid[: GRID.rows, : GRID.columns]
+    before, now = (
+        ((column - x) ** 2 + (row - y) ** 2 + 0.3) * 0.35**2 for x, y in [(5, 4), (20, 15)]
+    )
+    depletion = np.exp(-now / 8) + np.exp(-0.3) * np.exp(-before / 8)
+    direct = (1 + now / 4) ** -1.5 * LANDSCAPE.height("value") ** 0.7 * np.exp(-1.5 * depletion)
+    np.testing.assert_allclose(chances, direct / direct.sum(), rtol=2e-3)
+
+
+def test_feeding_is_gaussian_about_the_gaze():
+    walk = WalkParameters({"all.to_feed": 30, "feed_scale_deg": 0.8})
+    offsets = np.diff(sample(walk, 4000, 1, Landscape.from_maps(GRID)), axis=1)[:, 0] / 20
+    assert offsets.std(0) == pytest.approx([0.8, 0.8], rel=0.04)
+    assert (stats.normaltest(offsets).pvalue > 0.01).all()
+
+
+def test_the_first_sampled_shift_follows_the_density():
+    paths = sample(RICH, 40_000, 1)
+    expected = len(paths) * next_cell_chances(RICH, trials([paths[0, :1]])).ravel()
+    counts = np.bincount(cells_of(paths[:, 1]), minlength=len(expected))
+    groups = np.searchsorted(np.arange(100, len(paths) - 100, 100), expected.cumsum())
+    observed, expected = np.bincount(groups, counts), np.bincount(groups, expected)
+    used = expected > 0
+    assert stats.chisquare(observed[used], expected[used], sum_check=False).pvalue > 0.01
+
+
+def test_later_shifts_follow_the_density_given_their_history():
+    """Ranked by chance, the cell that is sampled has a uniform quantile; not so for another walk."""
+    paths = sample(RICH, 2500, 5)
+
+    def fit(walk):
+        ranks = []
+        for path, share in zip(paths, np.random.default_rng(1).random(len(paths)), strict=True):
+            chances = next_cell_chances(walk, trials([path[:-1]])).ravel()
+            chosen = chances[cells_of(path[-1])]
+            ranks.append(chances[chances < chosen].sum() + share * chosen)
+        return stats.kstest(ranks, "uniform").pvalue
+
+    assert fit(RICH) > 0.01
+    assert fit(replace(RICH, observers=RICH.observers[:1])) < 1e-4
+
+
+def test_the_forward_algorithm_equals_the_sum_over_all_hidden_sequences():
+    laid, kind = trials(sample(RICH, 1, 4)), np.array([1])
+    notes, _ = take_notes(RICH, laid, kind)
+    total = 0.0
+    for regimes in itertools.product(range(4), repeat=4):
+        chance, last = 1.0, 1
+        for step, regime in enumerate(regimes):
+            action, on_value = divmod(regime, 2)
+            feed, value = notes.to_feed[0, step, last], notes.to_value[0, step, action]
+            chance *= (1 - feed if action else feed) * (value if on_value else 1 - value)
+            chance, last = chance * np.exp(notes.log_chance[0, step, regime]), action
+        total += chance
+    assert known_log_chances(RICH, laid, kind)[0] == pytest.approx(np.log(total))
+
+
+def test_scores_are_the_density_at_the_next_cell_for_ragged_scanpaths():
+    long, short = sample(RICH, 2, 5)
+    paths = [long, short[:3]]
+    expected = [
+        next_cell_chances(RICH, trials([path[:n]])).ravel()[cells_of(path[n])]
+        for path in paths
+        for n in range(1, len(path))
+    ]
+    bits = np.log2(np.array(expected) * GRID.rows * GRID.columns)
+    np.testing.assert_allclose(bits_over_uniform(RICH, trials(paths)), bits, atol=1e-3)
+
+
+def test_the_gradient_matches_finite_differences():
+    laid = trials(sample(WalkParameters({"all.value": 1}), 150, 6))
+    kinds, names = np.arange(150) % 2, [*KERNEL_SHAPES, *RECOVERY_SHAPES, *WEIGHTS[::3], *CHOICES]
+    _, scores = known_log_chances(RICH, laid, kinds, names)
+
+    def moved(name, step):
+        value = RICH[name] * np.exp(step) if name in SHAPES else RICH[name] + step
+        return known_log_chances(RICH.updated({name: value}), laid, kinds)[0]
+
+    for name, slopes in zip(names, scores.T, strict=True):
+        difference = (moved(name, 0.02) - moved(name, -0.02)) / 0.04
+        noise = float(np.linalg.norm(slopes))
+        assert slopes.sum() == pytest.approx(difference, abs=noise + 0.02, rel=0.03), name
