@@ -1,11 +1,15 @@
 """Where a person would look, in what order and for how long."""
 
+import os
+
 import lazy_loader
 
 from gazeforage.code_cache import ensure_code_cache
 from gazeforage.version import VERSION
 
 ensure_code_cache()
+# Unless told not to, ONNX Runtime stores a device identifier and reports its use over the network.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 __version__ = VERSION
 # The public names are listed in __init__.pyi and load on first use, which keeps start-up quick.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
