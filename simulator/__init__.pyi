@@ -4,13 +4,13 @@ from .loop_figure import plot_loop as plot_loop
 from .model import Model as Model
 from .model import load_model as load_model
 from .saliency import saliency_map as saliency_map
+from .sample_scene import sample_image as sample_image
 from .scanpaths import Scanpaths as Scanpaths
 from .scene import Scene as Scene
 from .searching import Search as Search
 from .searching import find_text as find_text
 from .simulation import simulate as simulate
 from .storage import read_scanpaths as read_scanpaths
-from .street import sample_image as sample_image
 from .targets import Target as Target
 
 __version__: str

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from gazeforage import street
+from gazeforage import sample_scene
 from gazeforage.drawing import figure_bytes
 from gazeforage.files import PathLike, replacing
 from gazeforage.model import ModelLike
@@ -13,16 +13,17 @@ from gazeforage.scene import Scene
 from gazeforage.storage import record_path
 
 MEANINGS = {
-    "scanpaths": "three observers' scanpaths",
-    "heatmap": "where all of them looked",
-    "graph": "the proto-objects that they visited",
-    "loop": "what one eye sees, values and depletes",
+    ".scanpaths.png": "three observers' scanpaths",
+    ".heatmap.png": "where all of them looked",
+    ".graph.png": "the proto-objects that they visited",
+    ".loop.png": "what one eye sees, values and depletes",
+    ".loop.gif": "the same, fixation by fixation",
 }
 
 
 def run_demo(folder: PathLike, model: ModelLike = "human", seed: int = 0) -> dict[Path, str]:
     """Write the scene, a table and pictures into `folder`. Returns what each file holds."""
-    scene = Scene(street.sample_image(), model, street.PPD, name="street.png")
+    scene = Scene(sample_scene.sample_image(), model, sample_scene.PPD, name="street.png")
     paths, table = scene.sample(seed=seed), Path(folder, "scanpaths.csv")
     pictures = render_pictures(scene, paths.images[0], seed, "png", animate=True)
     pictures[".graph.png"] = figure_bytes(paths.plot_graph(), "png")
@@ -32,6 +33,6 @@ def run_demo(folder: PathLike, model: ModelLike = "human", seed: int = 0) -> dic
     for suffix, content in pictures.items():
         with replacing(path := Path(folder, "street" + suffix)) as scratch:
             scratch.write_bytes(content)
-        written[path] = MEANINGS[suffix.split(".")[1]]
+        written[path] = MEANINGS[suffix]
     paths.save(table)
     return written | {table: "a row for each fixation", record_path(table): "how it was made"}
