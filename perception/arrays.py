@@ -14,11 +14,6 @@ ASSETS = Path(__file__).parent / "assets"
 FORMAT_VERSION = 1
 
 
-def logistic(log_odds: np.ndarray) -> np.ndarray:
-    """A fitted score as a probability. SciPy's would add to every command's start-up time."""
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -60)))
-
-
 def save_arrays(path: Path, kind: str, arrays: Arrays) -> None:
     """Write the weights that `gazeforage train KIND` has fitted."""
     contents: dict = {"kind": kind, "version": FORMAT_VERSION, **arrays}

@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from gazeforage.perception.arrays import logistic
 from gazeforage.perception.foveation import pyramid
 from gazeforage.perception.gist import location_prior
 from gazeforage.perception.images import fit_longer_side, resize
@@ -14,6 +13,7 @@ from gazeforage.perception.text_saliency import text_saliency
 
 SIDE = 200
 NETWORK_SIDE = 480
+FEWEST_OBJECT_PIXELS = 6
 HORIZON_SIGMA = 24.0  # rows: Judd's low-pass filter at 2 cycles
 
 # In the thesis's order.
@@ -66,9 +66,25 @@ def scene_features(image: np.ndarray) -> Features:
 
 
 def object_features(image: np.ndarray) -> Features:
-    """The value network's probability of a car, a person and a face."""
+    """Filled boxes round the cars, people and faces that the value network finds."""
     logits = network_maps(fit_longer_side(image, NETWORK_SIDE))
-    return {name: cv2.resize(logistic(logits[name]), (SIDE, SIDE)) for name in GROUPS["objects"]}
+    return {
+        name: filled_boxes(cv2.resize(logits[name], (SIDE, SIDE))) for name in GROUPS["objects"]
+    }
+
+
+def filled_boxes(log_odds: np.ndarray) -> np.ndarray:
+    """1 within the bounds of each region that is more likely than not, and 0 elsewhere.
+
+    The probabilities themselves would not do: the network has also learnt where people look,
+    their faint values carry that, and the SVM would read it there in place of the other features.
+    """
+    boxes = np.zeros(log_odds.shape, np.float32)
+    statistics = cv2.connectedComponentsWithStats((log_odds > 0).view(np.uint8))[2]
+    for left, top, width, height, area in statistics[1:]:
+        if area >= FEWEST_OBJECT_PIXELS:
+            boxes[top : top + height, left : left + width] = 1
+    return boxes
 
 
 def centre_distance(width: int, height: int) -> np.ndarray:

@@ -17,12 +17,14 @@ def steerable_pyramid(grey: np.ndarray) -> list[np.ndarray]:
 
     `grey` is square, with a side that 8 divides; it is mirrored past its edges.
     """
-    spectrum = np.fft.fft2(np.pad(grey, _PAD, mode="reflect"), norm="forward")
+    import scipy.fft  # thrice as fast as NumPy's, but slow to import for models that need none
+
+    spectrum = scipy.fft.fft2(np.pad(grey, _PAD, mode="reflect"), norm="forward")
     bands = []
     for filters in _filters(len(spectrum)):
         side = filters.shape[1]
         kept = np.r_[: side // 2, -side // 2 : 0]
-        responses = np.fft.ifft2(spectrum[np.ix_(kept, kept)] * filters, norm="forward").real
+        responses = scipy.fft.ifft2(spectrum[np.ix_(kept, kept)] * filters, norm="forward").real
         pad = _PAD * side // len(spectrum)
         bands += list(np.ascontiguousarray(responses[:, pad:-pad, pad:-pad]))
     return bands
