@@ -6,6 +6,7 @@ import sys
 import typer
 
 from gazeforage.cli import (
+    benchmark,
     clavelli,
     compare,
     convert,
@@ -33,6 +34,7 @@ app.command()(simulate.simulate)
 app.command()(convert.convert)
 app.command()(compare.compare)
 app.command()(data.data)
+app.command()(benchmark.benchmark)
 reproduce.command("clavelli")(clavelli.clavelli)
 app.command()(fit.fit)
 app.command()(fit.score)

@@ -145,7 +145,7 @@ class _Meter:
         now, fresh = time.monotonic(), progress.done - progress.resumed
         if not fresh and progress.resumed:
             self.say(f"Resuming: {progress.resumed:,} of {progress.total:,} parts are done.")
-        if not fresh or now - self._shown < (0.1 if self._live else 5):
+        if not fresh or progress.total == 1 or now - self._shown < (0.1 if self._live else 5):
             return
         self._shown, share = now, progress.done / progress.total
         left = round((now - self._started) / fresh * (progress.total - progress.done))
@@ -183,5 +183,5 @@ def demo(
 
     typer.echo("Simulating 15 observers (the first run also compiles the walk) ...", err=True)
     for path, meaning in run_demo(output, model, seed).items():
-        typer.echo(f"{path!s:<{len(str(output)) + 24}} {meaning}")
+        typer.echo(f"{path!s:<{len(str(output)) + 27}} {meaning}")
     typer.echo("Next, your own images: gazeforage simulate PHOTOS -o out.csv --plot figs")

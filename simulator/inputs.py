@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 from gazeforage.files import PathLike
 from gazeforage.perception.images import IMAGE_SUFFIXES
+from gazeforage.perception.video import VIDEO_SUFFIXES
 
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ogv"}
-)
 # Photographs that cannot be read are listed too, so that none is passed over in silence.
 UNREADABLE_SUFFIXES = frozenset({".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw"})
 THUMBNAIL_FOLDERS = ("__MACOSX", "@eaDir")
@@ -50,6 +48,7 @@ def list_inputs(
     (where the command writes) and hidden files are passed over.
     """
     suffixes = IMAGE_SUFFIXES | UNREADABLE_SUFFIXES | (VIDEO_SUFFIXES if videos else frozenset())
+    suffixes -= {".ts"}  # in a folder, that is more often source code
     geometry, excluded = cache(_read_geometry), {os.path.realpath(path) for path in exclude}
     groups: list[tuple[str, list[str]]] = []
     seen: set[str] = set()

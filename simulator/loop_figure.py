@@ -26,6 +26,7 @@ TITLES = ("Foveated view", "Saliency S", "Value V", "Proto-objects", "Depletion"
 WIDTH_IN, GAP_IN, TITLE_IN, FOOTER_IN = 7.2, 0.06, 0.21, 0.24
 SHOWN_OBJECTS, MOST_FRAMES = 10, 200
 FRAME_DPI, SLOWER = 130, 3
+SPARSE = 0.15
 
 
 class Moment(NamedTuple):
@@ -125,8 +126,9 @@ class _Panels:
         self._images[0].set_data(scene.percept.foveated(np.array([now.x, now.y])))
         for place, which, colours in ((1, "saliency", "viridis"), (2, "value", "inferno")):
             height = now.landscape.height(which)
-            # The square root shows the lesser hills too.
-            level = np.sqrt((height - height.min()) / (np.ptp(height) or 1))
+            level = (height - height.min()) / (np.ptp(height) or 1)
+            if level.mean() < SPARSE:
+                level = np.sqrt(level)  # shows the lesser hills too
             self._images[place].set_data(mpl.colormaps[colours](level, bytes=True))
         level = np.tanh(now.depletion / 2)
         self._images[4].set_data(mpl.colormaps["bone"](0.08 + 0.92 * level, bytes=True))
@@ -138,7 +140,7 @@ class _Panels:
         for item in found:
             share = (item.value / found[0].value) ** 0.5
             ellipse = Ellipse((item.x, item.y), 2 * item.semi_major, 2 * item.semi_minor)
-            ellipse.set(angle=item.angle_deg, fc=(COLOURS[5], 0.55 * share), ec=COLOURS[5], lw=0.9)
+            ellipse.set(angle=item.angle_deg, fc=(COLOURS[0], 0.6 * share), ec=INK, lw=0.6)
             objects.add_patch(ellipse)
         for ax in self.axes[:5]:
             ax.plot(now.x, now.y, "+", color="white", markersize=5, mew=0.8, **edged)
@@ -146,7 +148,7 @@ class _Panels:
         objects.annotate("", now.shift[:2], (now.x, now.y), size=8, arrowprops=arrow)
         fields = ("x", "y", "action", "duration_ms")
         path = {name: np.array([getattr(moment, name) for moment in history]) for name in fields}
-        draw_scanpath(gaze, path | {"index": range(len(history))}, COLOURS[0], 0.75)
+        draw_scanpath(gaze, path | {"index": range(len(history))}, COLOURS[0], 0.68)
         verb = "feeds" if now.shift.action == "feed" else "flies"
         self._caption.set_text(
             f"Fixation {len(history) - 1} at {now.onset_ms / 1000:.2f} s lasts "

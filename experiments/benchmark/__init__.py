@@ -1,0 +1,1 @@
+"""Timing every command and its Python call: `gazeforage benchmark`."""

@@ -1,0 +1,155 @@
+"""Timings of the Python interface. The runner starts this module once for each case."""
+
+import json
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+
+import gazeforage as gf
+from gazeforage.experiments.benchmark.cases import CASES
+from gazeforage.experiments.benchmark.material import PPD, Material
+from gazeforage.workers import one_thread
+
+REPEAT_FOR_S = 0.6
+
+Figures = dict[str, float]
+Size = tuple[int, int]
+
+
+def cpu_seconds(work: Callable[[], object], patience_s: float = REPEAT_FOR_S) -> float:
+    """The median CPU time of a call, after one that may load or compile code."""
+    work()
+    times: list[float] = []
+    while sum(times) < patience_s:
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return float(np.median(times))
+
+
+def yardstick(material: Material) -> float:
+    """Decode an 800x600 JPEG, take OpenCV's spectral residual, and blur it."""
+    path, detector = str(material.photo()), cv2.saliency.StaticSaliencySpectralResidual_create()
+    return cpu_seconds(
+        lambda: cv2.GaussianBlur(detector.computeSaliency(cv2.imread(path))[1], (0, 0), 24), 0.25
+    )
+
+
+def _each(count: int, work: Callable[[], object]) -> Figures:
+    seconds = cpu_seconds(work) / count
+    return {"cpu_s": seconds, "per_second": 1 / seconds}
+
+
+def simulate(material: Material, size: Size = (800, 600), observers: int = 15) -> Figures:
+    path, ppd = material.photo(*size), PPD * size[0] / 800
+    return _each(1, lambda: gf.simulate(path, observers=observers, fixations=10, ppd=ppd))
+
+
+def sample(
+    material: Material, model: str = "human", observers: int = 5, fixations: int = 10
+) -> Figures:
+    scene = gf.Scene(material.photo(), model, PPD)
+    return _each(observers * fixations, lambda: scene.sample(observers, fixations=fixations))
+
+
+def log_density(material: Material) -> Figures:
+    scene = gf.Scene(material.photo(), ppd=PPD)
+    history = scene.sample(1, fixations=9).to_frame()[["x", "y"]].to_numpy()
+    return _each(1, lambda: scene.log_density(history))
+
+
+def samples(material: Material) -> Figures:
+    paths = gf.simulate(material.photo(), ppd=PPD)
+    return _each(len(paths.samples()), paths.samples)
+
+
+def saliency_map(material: Material, size: Size = (800, 600)) -> Figures:
+    path = material.photo(*size)
+    return _each(1, lambda: gf.saliency_map(path))
+
+
+def find_text(material: Material, size: Size) -> Figures:
+    path = material.photo(*size)
+    return _each(1, lambda: gf.find_text(path))
+
+
+def step(
+    material: Material, size: Size = (1280, 720), steps: int = 300, turning: bool = False
+) -> Figures:
+    picture, times, process, settled = material.pixels(*size), np.ones(steps), psutil.Process(), 0
+    eye = gf.Observer(camera=gf.Camera.from_fov(*size, 60)) if turning else gf.Observer()
+    for number in range(-steps // 10, steps):  # the first tenth is for warming up
+        frame = np.roll(picture, 2 * number, axis=1)
+        pose = ((-120 * number / size[0] + 180) % 360 - 180, 0) if turning else None
+        started = time.process_time()
+        eye.step(frame, steps + number / 30, pose)
+        times[number] = time.process_time() - started
+        settled = settled if number else process.memory_info().rss
+    return {
+        "cpu_s": times.mean(),
+        "p99_cpu_s": float(np.percentile(times, 99)),
+        "growth_mb": (process.memory_info().rss - settled) / 1e6,
+    }
+
+
+def video(material: Material) -> Figures:
+    path = material.video(60)
+    return _each(60, lambda: gf.simulate(path))
+
+
+def multimatch(material: Material) -> Figures:
+    from gazeforage.evaluation import similarity
+
+    table = gf.simulate(material.photo(), ppd=PPD).to_frame()
+    paths = [rows[["x", "y", "duration_ms"]].to_numpy() for _, rows in table.groupby("observer")]
+    figures = _each(15, lambda: [similarity.multimatch(paths[0], p, (800, 600)) for p in paths])
+    with suppress(ImportError), warnings.catch_warnings(action="ignore"):
+        from multimatch_gaze import docomparison
+
+        theirs = [np.rec.fromarrays(path.T, names="start_x,start_y,duration") for path in paths]
+        peer = _each(15, lambda: [docomparison(theirs[0], path, (800, 600)) for path in theirs])
+        figures["speed_up"] = peer["cpu_s"] / figures["cpu_s"]
+    return figures
+
+
+def compare(material: Material, images: int) -> Figures:
+    from gazeforage import evaluation
+
+    table, dataset = material.table(images, 0), material.dataset(images)
+    return _each(1, lambda: evaluation.compare(table, dataset))
+
+
+def fit(material: Material, images: int) -> Figures:
+    from gazeforage.experiments.fitting import adapt
+
+    dataset = material.dataset(images)
+    return _each(1, lambda: adapt.fit(dataset))
+
+
+def main(name: str, folder: str, picture: str) -> None:
+    """Print a call's figures or, for a command, make its inputs and print its arguments."""
+    case = next(case for case in CASES if case.name == name)
+    material = Material(Path(folder), Path(picture) if picture else None)
+
+    def made(placeholder: re.Match[str]) -> str:
+        method, *numbers = placeholder[1].split(":")
+        return str(getattr(material, method)(*map(int, numbers)))
+
+    with one_thread():
+        if case.command:
+            result = {"arguments": [re.sub(r"{(.*)}", made, word) for word in case.command.split()]}
+        else:
+            result = globals()[case.call](material, **case.arguments)
+        print(json.dumps(result | {"yardstick_s": yardstick(material)}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
