@@ -14,6 +14,7 @@ from gazeforage.cli import (
     find_text,
     fit,
     judd,
+    moving,
     simulate,
     text_experiments,
     train_perception,
@@ -46,6 +47,9 @@ train.command("judd")(judd.train)
 reproduce.command("schwarz")(judd.schwarz)
 app.command()(find_text.find_text)
 reproduce.command("text-search")(text_experiments.text_search)
+reproduce.command("robot")(moving.robot)
+reproduce.command("video")(moving.video)
+train.command("video")(moving.train_video)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 

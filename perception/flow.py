@@ -26,12 +26,13 @@ def working_grey(image: NDArray[np.uint8]) -> Grey:
     return resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), *size)
 
 
-def dense_flow(before: Grey, after: Grey) -> Flow:
+def dense_flow(before: Grey, after: Grey, rough: bool = False) -> Flow:
     """Where each pixel of `before` went, by dense inverse search (Kroeger et al. 2016)."""
     if np.array_equal(before, after):
         return np.zeros((*before.shape, 2), np.float32)
     search = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    search.setFinestScale(0)
+    search.setFinestScale(int(rough))
+    search.setPatchStride(6)
     return search.calc(before, after, None)
 
 

@@ -30,10 +30,11 @@ class Audience:
     """The eyes live on the key frame, and are carried from one to the next by the flow.
 
     `fixations` has each eye's present one as a row of `COLUMNS`, in ms since the first frame.
-    `steer` may put a priority on each landscape before an eye chooses from it.
+    `steer` may put a priority on each landscape before an eye chooses from it. `marks` are
+    further places to carry along, as fractions of the key frame.
     """
 
-    STATE = ("tracks", "traces", "streams", "fixations", "rested_ms")
+    STATE = ("tracks", "traces", "streams", "fixations", "rested_ms", "marks")
 
     def __init__(
         self,
@@ -53,6 +54,7 @@ class Audience:
         self.traces = grid.layers(count, memory.TRACES)
         self.streams = np.zeros((count, 1), np.uint64)
         self.rested_ms = np.zeros(count)  # when each eye's depletion last recovered
+        self.marks = np.zeros((0, 2))
         self._employ(model, watching, fresh=True)
         self.fixations = np.zeros((count, len(COLUMNS)))
         self.fixations[:, OBSERVER], self.fixations[:, ACTION] = observers, -1
@@ -130,7 +132,9 @@ class Audience:
 
     def _carry(self, grey: optical.Grey, time_s: float) -> None:
         """Take the eyes and their memories to the frame that is about to become the key."""
-        carry_traces(self.traces, optical.dense_flow(grey, self.footage.grey), self.grid)
+        came_from = optical.dense_flow(grey, self.footage.grey, rough=True)
+        carry_traces(self.traces, came_from, self.grid)
+        self.marks = self.footage.moved(self.marks)
         for point in (LAST_GAZE, GAZE):
             places = self.footage.moved(self.tracks[:, point] / self._cells)
             self.tracks[:, point] = self._on_grid(places)

@@ -15,7 +15,7 @@ from gazeforage.sources import GAZE_SOURCES, SOURCES, Percept
 from gazeforage.watching import Watching
 
 # Perception sees no more of a frame than this, so that no step takes long whatever the lens.
-MOST_PIXELS = 624 * 351
+MOST_PIXELS = 544 * 306
 # A map whose mean is far below this holds little, and is not scaled up to look like much.
 FAINT = 0.005
 

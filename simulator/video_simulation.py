@@ -18,6 +18,7 @@ from gazeforage.overlay import Overlay
 from gazeforage.perception.video import VideoReader, VideoWriter
 from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
+from gazeforage.table_formats import to_frame
 from gazeforage.watching import WatchingLike, watching_for
 
 if TYPE_CHECKING:
@@ -46,9 +47,7 @@ class VideoScanpaths:
 
     def to_frame(self) -> "pd.DataFrame":
         """The scanpath table. A fixation's position is where it began; pursuit is in `gaze`."""
-        import pandas as pd
-
-        return pd.DataFrame(self.scanpaths.columns())
+        return to_frame([self.scanpaths.columns()])
 
     def gaze_frame(self) -> "pd.DataFrame":
         """One row for each observer and frame: image, observer, frame, time_ms, x, y."""

@@ -1,0 +1,126 @@
+"""Fit how a model watches video: what motion adds, where it shifts, and how long it stays."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from gazeforage.evaluation.datasets import Dataset
+from gazeforage.experiments.fitting.clips import KeyFrame
+from gazeforage.experiments.fitting.durations import MEAN, fit_durations
+from gazeforage.experiments.fitting.recorded import Recorded
+from gazeforage.experiments.fitting.shifts import ShiftFit
+from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.parameters import SHAPES, WalkParameters
+from gazeforage.guidance.timing import saccade_ms
+from gazeforage.model import Model
+from gazeforage.sight import relative
+from gazeforage.watching import Watching
+
+# Clips are few and alike, so only these weights may differ from those for still images.
+FREE = (
+    *(f"all.{term}" for term in ("value", "saliency", "face", "text", "object", "same_object")),
+    *(f"all.{term}" for term in ("inhibition", "familiarity", "object_depletion", "return")),
+    *(f"{action}.{term}" for action in ("feed", "fly") for term in ("length", "short", "to_value")),
+    *("fly.value", "fly.familiarity", "all.momentum", "all.to_feed", "feed.to_feed"),
+)
+ROUNDS = 6
+SHORT_DEG = 3.0
+CALIBRATION_FRAMES, CALIBRATION_MS, CALIBRATION_ROUNDS = 16, 15_000.0, 3
+FEWEST_SHIFTS = 200
+
+
+class _SomeWeights(ShiftFit):
+    def __init__(self, walk: WalkParameters) -> None:
+        super().__init__(WalkParameters({name: walk[name] for name in FREE}), {})
+        self.start = walk
+
+
+def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Watching:
+    """`human` has the fixations on the clips that `frames` come from."""
+    if (count := sum(len(frame.shifts) for frame in frames)) < FEWEST_SHIFTS:
+        raise ValueError(f"fitting needs {FEWEST_SHIFTS} shifts of gaze; these clips have {count}")
+    watching = Watching(value_sources=model.sources.get("value", ()), **_motion_weights(frames))
+    recordings = [frame.recorded(watching) for frame in frames]
+    interval_ms, pause_ms, short_share = _rhythm(human)
+    timing = {"pause_ms": pause_ms, "interval_s": interval_ms / 1000}
+    fitter = _SomeWeights(
+        model.walk.updated({n: float(np.clip(v, *SHAPES[n][1:])) for n, v in timing.items()})
+    )
+    best = fitter.maximise(fitter.prior_mean, recordings, ROUNDS, lambda: None)
+    walk = fit_durations(fitter.parameters(best.point), recordings, fitter.kinds_of)
+    walk = replace(walk, observers=model.walk.observers)
+    walk = _calibrated(walk, recordings, interval_ms, short_share)
+    offsets = {n: round(walk[n] - model.walk[n], 4) for n in walk.values if n not in SHAPES}
+    return replace(
+        watching,
+        offsets={name: offset for name, offset in offsets.items() if offset},
+        pause_ms=round(walk["pause_ms"], 1),
+        duration_quantiles=tuple(np.round(walk.duration_quantiles, 4).tolist()),
+    )
+
+
+def _motion_weights(frames: Sequence[KeyFrame]) -> dict[str, float]:
+    """The most likely mixture of value, value times motion, and motion, for the landings.
+
+    Faces move, so they get a weight of their own here, lest motion take the credit for them.
+    """
+    at_landings, means = [], []
+    for frame in frames:
+        value = relative(frame.still.get("value", np.ones_like(frame.motion)))
+        parts = np.array([value, value * frame.motion, frame.motion])
+        parts = np.array([parts, parts * frame.still.get("face", 0)])
+        column, row = frame.grid.to_cells([path[-1, :2] for path in frame.shifts]).astype(int).T
+        at_landings.append(parts[..., row, column])
+        means.append(np.repeat(parts.mean((2, 3))[..., None], len(row), axis=2))
+    landed, mean = np.concatenate(at_landings, axis=2), np.concatenate(means, axis=2)
+
+    def cost(logs: np.ndarray) -> float:
+        gain, added, face = np.exp(logs)
+        weights = np.outer([1, face], [1, gain, added])
+        return -np.log(1e-3 + np.tensordot(weights, landed) / np.tensordot(weights, mean)).mean()
+
+    gain, added, _ = np.exp(minimize(cost, np.zeros(3), bounds=[(-5, 6)] * 3).x).round(2).tolist()
+    return {"motion_gain": gain, "motion_value": added}
+
+
+def _rhythm(human: Dataset) -> tuple[float, float, float]:
+    """The mean time from onset to onset, the pause within it, and the share of short shifts."""
+    rows = human.fixations
+    steps = rows.groupby(["image", "observer"])[["index", "x", "y", "onset_ms"]].diff()
+    joined = steps["index"] == 1
+    scale = human.images["pixels_per_degree"].reindex(rows["image"]).to_numpy()
+    amplitudes = (np.hypot(steps["x"], steps["y"]) / scale)[joined]
+    gap_ms = (steps["onset_ms"] - rows["duration_ms"].shift())[joined].mean()
+    pause_ms = gap_ms - saccade_ms(float(amplitudes.mean()))
+    return steps["onset_ms"].mean(), pause_ms, (amplitudes < SHORT_DEG).mean()
+
+
+def _calibrated(
+    walk: WalkParameters, recordings: Sequence[Recorded], interval_ms: float, short_share: float
+) -> WalkParameters:
+    """The likelihood sees the walk only after people's histories. Left to itself it drifts, so
+    set its pace and its share of short shifts while it runs freely."""
+    landscapes = [
+        r.trials.landscape for r in recordings[:: -(-len(recordings) // CALIBRATION_FRAMES)]
+    ]
+    observers = range(1, max(len(walk.observers), 15) + 1)
+    for _ in range(CALIBRATION_ROUNDS):
+        intervals, short = [], []
+        for key, landscape in enumerate(landscapes):
+            rows = sample_scanpaths(
+                walk, landscape, None, 0, np.uint64(key), observers, None, CALIBRATION_MS
+            )
+            steps = np.diff(rows, axis=0)[rows[1:, 1] > 0]
+            degrees = (
+                np.hypot(*(steps[:, 2:4] / landscape.grid.cell_px).T) * landscape.grid.cell_deg
+            )
+            intervals.append(steps[:, 4])
+            short.append(degrees < SHORT_DEG)
+        slower = np.log(interval_ms / np.concatenate(intervals).mean())
+        shorter = 5 * (short_share - np.concatenate(short).mean())  # a share moves by about 1/5
+        walk = walk.updated(
+            {MEAN: walk[MEAN] + float(slower), "all.to_feed": walk["all.to_feed"] + float(shorter)}
+        )
+    return walk

@@ -1,0 +1,120 @@
+"""A simulated pan-tilt head, with latency and limits, that looks into a picture."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gazeforage.camera import MAX_SIDE, Camera
+from gazeforage.joints import Limits, checked_pose, rotation, wrapped
+from gazeforage.perception.images import ImageSource, read_image, resize
+
+DEFAULT_CAMERA = Camera.from_fov(544, 408, 40.0)
+DEFAULT_SPEED_DEG_S = 120.0
+DEFAULT_LATENCY_S = 0.1
+BEYOND = (128, 128, 128)  # the colour of directions that the picture does not cover
+
+Doubles = NDArray[np.float64]
+
+
+class SimulatedHead:
+    """`world` is spread evenly over pan and tilt, `span_deg` wide, with its middle straight ahead.
+
+    The default span suits an equirectangular panorama. Without `limits`, the head can point
+    anywhere in the picture, at 120 degrees a second. It acts on each command after `latency_s`.
+    """
+
+    def __init__(
+        self,
+        world: ImageSource,
+        camera: Camera = DEFAULT_CAMERA,
+        *,
+        span_deg: float = 360.0,
+        limits: Limits | None = None,
+        latency_s: float = DEFAULT_LATENCY_S,
+    ) -> None:
+        image = read_image(world)
+        self.size = np.array(image.shape[1::-1])
+        self.span_deg = span_deg * self.size / self.size[0]
+        if not 0 < span_deg <= 360 or self.span_deg[1] > 181:
+            raise ValueError(
+                f"a picture can span up to 360 by 180 degrees, not {span_deg:g} by "
+                f"{self.span_deg[1]:g}; give its width as span_deg"
+            )
+        if not 0 <= latency_s <= 60:
+            raise ValueError(f"latency_s is in seconds, from 0 to 60; got {latency_s}")
+        pan, tilt = np.minimum(self.span_deg / 2, (180, 90))
+        self.camera, self.latency_s = camera, latency_s
+        self.limits = limits or Limits(
+            None if span_deg == 360 else (-pan, pan), (-tilt, tilt), DEFAULT_SPEED_DEG_S
+        )
+        # Detail that the camera cannot resolve would only alias.
+        widest = min(1.5 * span_deg * camera.pixels_per_degree, MAX_SIDE)
+        scale = min(1, widest / self.size[0], MAX_SIDE / self.size[1])
+        self.world = resize(image, *np.maximum(1, (self.size * scale).round().astype(int)).tolist())
+        pixels = np.moveaxis(np.indices((camera.height, camera.width))[::-1], 0, -1)
+        self._rays = np.moveaxis(camera.rays(pixels), -1, 0).astype(np.float32, order="C")
+        self._shown: tuple[tuple[float, float], NDArray[np.uint8]] | None = None
+        self.reset()
+
+    def reset(self, pose: ArrayLike = (0.0, 0.0)) -> None:
+        """Rest at the nearest pose in range, at time 0."""
+        start = checked_pose(pose)[:2]
+        self.time, self._pose = 0.0, self.limits.nearest(start, start)
+        self._goal, self._pending = self._pose, deque[tuple[float, Doubles]]()
+
+    @property
+    def pose(self) -> tuple[float, float]:
+        """(pan, tilt) in degrees."""
+        return float(self._pose[0]), float(self._pose[1])
+
+    def command(self, pan_deg: float, tilt_deg: float) -> None:
+        """Send the head to a pose. One outside its limits raises, as a driver's fault would."""
+        goal = checked_pose((pan_deg, tilt_deg))[:2]
+        if self.limits.pan_deg is None:
+            goal[0] = wrapped(goal[0])
+        least, most = self.limits.ranges
+        if (goal < least).any() or (goal > most).any():
+            raise ValueError(f"pan {pan_deg:g}, tilt {tilt_deg:g} is outside {self.limits}")
+        self._pending.append((self.time + self.latency_s, goal))
+
+    def advance(self, seconds: float) -> None:
+        if not 0 <= seconds < np.inf:
+            raise ValueError(f"time runs forwards, by a finite number of seconds; got {seconds}")
+        end = self.time + seconds
+        while self._pending and self._pending[0][0] <= end + 1e-9:
+            heard, goal = self._pending.popleft()
+            self._move_until(min(heard, end))
+            self._goal = goal
+        self._move_until(end)
+
+    def view(self) -> NDArray[np.uint8]:
+        """The RGB frame that the camera takes now."""
+        if self._shown is None or self._shown[0] != self.pose:
+            self._shown = self.pose, self._rendered()
+        return self._shown[1].copy()
+
+    def angles_of(self, pixels: ArrayLike) -> Doubles:
+        """(..., 2) pixels of the picture as (pan, tilt)."""
+        return (np.asarray(pixels) / self.size - 0.5) * self.span_deg * (1, -1)
+
+    def _move_until(self, time_s: float) -> None:
+        self._pose = self.limits.towards(self._pose, self._goal, time_s - self.time)
+        self.time = time_s
+
+    def _rendered(self) -> NDArray[np.uint8]:
+        turn = rotation(*self.pose).astype(np.float32)
+        x, y, z = (turn @ self._rays.reshape(3, -1)).reshape(self._rays.shape)
+        height, width = self.world.shape[:2]
+        across, down = ((width, height) / np.radians(self.span_deg)).tolist()
+        columns = np.arctan2(x, z) * across + (width - 1) / 2
+        rows = np.arctan2(y, np.sqrt(x * x + z * z)) * down + (height - 1) / 2
+        # Within half a pixel of a seam or a pole, the last pixel stands for the gap.
+        for values, length, span, whole in (
+            (columns, width, self.span_deg[0], 360),
+            (rows, height, self.span_deg[1], 180),
+        ):
+            if span >= whole:
+                values.clip(0, length - 1, out=values)
+        return cv2.remap(self.world, columns, rows, cv2.INTER_LINEAR, borderValue=BEYOND)
