@@ -10,6 +10,8 @@ from gazeforage.perception.images import resize
 CENTRES, SURROUND_STEPS = (2, 3, 4), (3, 4)
 LEVELS = max(CENTRES) + max(SURROUND_STEPS) + 1
 MAP_LEVEL = 4
+BORDER_CELLS = 3
+FAINTEST = 1e-5
 
 
 def conspicuity_maps(image: np.ndarray) -> list[np.ndarray]:
@@ -30,27 +32,33 @@ def conspicuity_maps(image: np.ndarray) -> list[np.ndarray]:
 
     def conspicuity(pyramids: Iterable[dict[int, np.ndarray]]) -> np.ndarray:
         contrasts = [promote_peak(_centre_surround(pyramid, size)) for pyramid in pyramids]
-        return promote_peak(np.sum(contrasts, axis=0))
+        total = np.sum(contrasts, axis=0)
+        return promote_peak(total / max(total.max(), FAINTEST))
 
     return [conspicuity(hues), conspicuity([intensity]), conspicuity(edges)]
 
 
 def promote_peak(values: np.ndarray) -> np.ndarray:
-    """Scale to a maximum of 1, then by (1 - the mean of the other local maxima) squared."""
-    if values.max() < 1e-4:
-        return np.zeros_like(values)
-    values = values / values.max()
-    peaks = values[(values == cv2.dilate(values, None)) & (values > 0.1)]
-    others = (peaks.sum() - 1) / max(len(peaks) - 1, 1)
-    return values * (1 - others) ** 2
+    """Multiply by (1 - the mean of the other local maxima, as a share of the highest) squared.
+
+    The paper first scales every map to one range, which would raise an empty one's noise to it.
+    """
+    top = values.max()
+    if top < FAINTEST:
+        return values
+    peaks = values[(values == cv2.dilate(values, None)) & (values > 0.1 * top)] / top
+    return values * (1 - (peaks.sum() - 1) / max(len(peaks) - 1, 1)) ** 2
 
 
 def _centre_surround(pyramid: dict[int, np.ndarray], size: tuple[int, ...]) -> np.ndarray:
     total = np.zeros(size[::-1], np.float32)
+    # Filters see the mirrored image at the border, and would find contrast that is not there.
+    across, down = (np.minimum(np.arange(n), np.arange(n)[::-1]) + 0.5 for n in size)
+    taper = np.minimum(np.minimum.outer(down, across) / BORDER_CELLS, 1).astype(np.float32)
     for centre in CENTRES:
         for step in SURROUND_STEPS:
             surround = cv2.resize(pyramid[centre + step], pyramid[centre].shape[::-1])
-            total += promote_peak(resize(np.abs(pyramid[centre] - surround), *size))
+            total += promote_peak(taper * resize(np.abs(pyramid[centre] - surround), *size))
     return total
 
 
