@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gazeforage.cli.compare import AsJson
+
 if TYPE_CHECKING:
     from gazeforage.experiments.fitting.adapt import Fit
 
 DatasetFolder = Annotated[
     Path, typer.Argument(help="A folder with images/, images.csv and fixations.csv.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 READABLE = {
     "flight_alpha": "Levy exponent of flights (alpha)",
     "flight_scale_deg": "scale of flights, deg",
@@ -27,9 +29,19 @@ READABLE = {
 }
 
 
+def check_output(output: Path, dataset: Path, *others: str) -> None:
+    """Fail now, not after minutes of fitting."""
+    from gazeforage.files import refuse_overwrite
+
+    refuse_overwrite(output, [*others, *dataset.glob("*.csv"), *dataset.glob("images/**/*")])
+    if output.is_dir():
+        raise IsADirectoryError(f"{output} is a folder; give the name of a file")
+    output.parent.mkdir(parents=True, exist_ok=True)
+
+
 def fit(
     dataset: DatasetFolder,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    output: ModelOutput,
     model: Annotated[
         str, typer.Option(help="The model to start from: a name or a file.")
     ] = "human",
@@ -37,20 +49,35 @@ def fit(
         float | None,
         typer.Option(help="Seconds each image was shown; matches the number of fixations."),
     ] = None,
+    hold: Annotated[
+        list[str] | None, typer.Option(help="A parameter to leave as it is; may be repeated.")
+    ] = None,
+    match_statistics: Annotated[
+        bool,
+        typer.Option(
+            "--match-statistics",
+            help="Afterwards, give up a little likelihood so that simulated observers have your "
+            "observers' amplitudes, turns and agreement.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Adapt a model's walk, durations and observers to your eye-tracking data."""
     from rich.console import Console
 
     from gazeforage.experiments.fitting import adapt
-    from gazeforage.files import refuse_overwrite
+    from gazeforage.experiments.fitting.free_running import LIKE_PEOPLE
 
-    refuse_overwrite(output, [model, *(p for p in dataset.rglob("*") if p.suffix != ".model")])
-    if output.is_dir():
-        raise IsADirectoryError(f"{output} is a folder; give the name of a file")
+    check_output(output, dataset, model)
     with Console(stderr=True).status("Reading") as status:
         result = adapt.fit(
-            dataset, model, viewing_time=viewing_time, name=output.stem, report=status.update
+            dataset,
+            model,
+            viewing_time=viewing_time,
+            hold=hold or (),
+            matching=LIKE_PEOPLE if match_statistics else None,
+            name=output.stem,
+            report=status.update,
         )
     result.model.save(output)
     typer.echo(json.dumps(result.to_dict(), indent=1) if as_json else _summary(result, output))

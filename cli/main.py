@@ -14,6 +14,7 @@ from gazeforage.cli import (
     find_text,
     fit,
     judd,
+    model_experiments,
     moving,
     simulate,
     text_experiments,
@@ -39,6 +40,9 @@ app.command()(benchmark.benchmark)
 reproduce.command("clavelli")(clavelli.clavelli)
 app.command()(fit.fit)
 app.command()(fit.score)
+train.command("network")(model_experiments.network)
+train.command("walk")(model_experiments.walk)
+reproduce.command("ablation")(model_experiments.ablation)
 train.command("gist")(train_perception.gist)
 train.command("rvm")(train_perception.rvm)
 train.command("text-walk")(text_experiments.text_walk)

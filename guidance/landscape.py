@@ -11,7 +11,9 @@ from gazeforage.guidance.proto_objects import ProtoObject, describe_objects, lab
 
 LANDSCAPES = ("saliency", "value")
 # Layers of `Landscape.value` and, the first two, of `Landscape.saliency`.
-LOG_MAP, OBJECTS, EARLY, NEARBY, SURROUND, TEXT, FACE, CENTRE, EDGE, PRIORITY = range(10)
+LOG_MAP, OBJECTS, EARLY, NEARBY, SURROUND, TEXT, FACE, CENTRE, EDGE, REACH, DWELL, PRIORITY = range(
+    12
+)
 FLOOR = 1e-3  # of a map's mean: no place is impossible
 FORBIDDEN = -1e9
 NEARBY_DEG, SURROUND_DEG, EDGE_DEG = 0.7, 2.0, 0.7
@@ -36,10 +38,13 @@ class Landscape:
         early_value: Map | None = None,
         text: Map | None = None,
         face: Map | None = None,
+        reach: Map | None = None,
+        dwell: Map | None = None,
     ) -> "Landscape":
         """Maps are non-negative and cover the image at any resolution; a missing one is flat.
 
-        Only `text` and `face`, which are probabilities, have a scale that matters.
+        The scale of the first three does not matter. `text` and `face` are probabilities;
+        `reach` and `dwell` lengthen the next saccade and the fixation where they are above 1.
         """
         padded = grid.layers(PRIORITY + 1)
         padded[PRIORITY, :, grid.columns :] = FORBIDDEN
@@ -53,6 +58,9 @@ class Landscape:
         for layer, chance in ((TEXT, text), (FACE, face)):
             if chance is not None:
                 layers[layer] = grid.resample(chance)
+        for layer, factor in ((REACH, reach), (DWELL, dwell)):
+            if factor is not None:
+                layers[layer] = np.log(np.clip(grid.resample(factor), 0.05, 20))
         x, y = (np.abs(np.arange(n) + 0.5 - n / 2) for n in (grid.columns, grid.rows))
         layers[CENTRE] = np.outer(*(np.exp(-24 * (d / len(d)) ** 2) for d in (y, x)))
         rim_x, rim_y = (np.exp((d - len(d) / 2) * grid.cell_deg / EDGE_DEG) for d in (x, y))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gazeforage.guidance.compiled import compiled, inlined
 from gazeforage.guidance.kernels import FOVEA, INHIBITION, TYPICAL_SHIFT_DEG
-from gazeforage.guidance.landscape import FACE, LOG_MAP, OBJECTS, SURROUND, TEXT
+from gazeforage.guidance.landscape import DWELL, FACE, LOG_MAP, OBJECTS, REACH, SURROUND, TEXT
 
 # The track. Positions are in cells; the heading is the last shift's unit vector.
 X, Y, LAST_X, LAST_Y, HEADING_X, HEADING_Y, LENGTH_DEG, TURN, INDEX, STAY, ACTION = range(11)
@@ -33,6 +33,8 @@ CONTEXTS = (
     "text",
     "in_object",
     "stay",
+    "reach",
+    "dwell",
 )
 
 Floats = NDArray[np.float32]
@@ -103,3 +105,5 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
     context[10] = value[TEXT, row, column]
     context[11] = value[OBJECTS, row, column] > 0
     context[12] = 1 - 0.5 ** track[STAY]
+    context[13] = value[REACH, row, column]
+    context[14] = value[DWELL, row, column]

@@ -9,6 +9,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 OUTPUTS = ("early", "late", "text", "face", "person", "car")
+HABITS = ("reach", "dwell")
 PIXELS_PER_DEGREE = 14.0
 STRIDE = 4
 SIDE_MULTIPLE = 32
@@ -25,20 +26,23 @@ def _session(weights: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
 
 
+def padded(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The image with its last row and column repeated up to a size that the network takes."""
+    below, right = (-side % SIDE_MULTIPLE for side in image.shape[:2])
+    return cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE)
+
+
 def network_maps(
     image: NDArray[np.uint8], weights: Path = WEIGHTS
 ) -> dict[str, NDArray[np.float32]]:
     """Run the network on an RGB image at the size that it has.
 
-    Each of `OUTPUTS` has a quarter of the image's resolution. `early` (the first two
+    Each map has a quarter of the image's resolution. `early` (the first two
     fixations) and `late` are log densities up to a constant, best at `PIXELS_PER_DEGREE`; the
-    others are logits.
+    other `OUTPUTS` are logits. `reach` and `dwell` are standard scores of how long the next
+    saccade and the fixation tend to be at each place.
     """
-    height, width = image.shape[:2]
-    padded = cv2.copyMakeBorder(
-        image, 0, -height % SIDE_MULTIPLE, 0, -width % SIDE_MULTIPLE, cv2.BORDER_REPLICATE
-    )
-    batch = np.ascontiguousarray(padded.transpose(2, 0, 1)[None], np.float32)
+    batch = np.ascontiguousarray(padded(image).transpose(2, 0, 1)[None], np.float32)
     maps = _session(weights).run(None, {"image": batch})[0][0]
-    rows, columns = (max(1, round(side / STRIDE)) for side in (height, width))
-    return dict(zip(OUTPUTS, np.ascontiguousarray(maps[:, :rows, :columns]), strict=True))
+    rows, columns = (max(1, round(side / STRIDE)) for side in image.shape[:2])
+    return dict(zip(OUTPUTS + HABITS, np.ascontiguousarray(maps[:, :rows, :columns]), strict=False))

@@ -14,7 +14,7 @@ from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.sources import GAZE_SOURCES, SOURCES
 
 FORMAT, FORMAT_VERSION = "gazeforage-model", 1
-ROLES = ("saliency", "value", "early_value", "text", "face")
+ROLES = ("saliency", "value", "early_value", "text", "face", "reach", "dwell")
 SHIPPED = Path(__file__).parent / "assets"
 MAX_FILE_BYTES = 2**24
 MAX_OBSERVER_KINDS = 256

@@ -50,7 +50,7 @@ class Scene:
         self.percept = Percept(self.image, self.ppd)
         sources, maps = dict(self.model.sources), {}
         if value is not None:
-            # The early, text and face maps refine our value map, and go with it.
+            # The other maps refine our value map, and go with it.
             sources = {"saliency": sources.get("saliency", ())}
             maps["value"] = self._checked("value", value)
         if saliency is not None:

@@ -59,6 +59,10 @@ def _chance(output: str) -> Callable[[Percept], Map]:
     return lambda percept: 0.5 + 0.5 * np.tanh(percept.network[output] / 2)
 
 
+def _factor(output: str) -> Callable[[Percept], Map]:
+    return lambda percept: np.exp(percept.network[output])
+
+
 SOURCES: dict[str, Callable[[Percept], Map]] = {
     "resemblance": lambda percept: resemblance.self_resemblance(percept.reduced),
     "gist": lambda percept: gist.location_prior(percept.pyramid[-1]),
@@ -67,6 +71,7 @@ SOURCES: dict[str, Callable[[Percept], Map]] = {
     "text_glance": lambda percept: network_text.text_guess(glance(percept.image)),
     **{f"network_{output}": _density(output) for output in network.OUTPUTS[:2]},
     **{f"network_{output}": _chance(output) for output in network.OUTPUTS[2:]},
+    **{f"network_{output}": _factor(output) for output in network.HABITS},
 }
 # These are computed again at each fixation, and can serve only as saliency.
 GAZE_SOURCES: dict[str, Callable[[Percept, NDArray[np.float64]], Map]] = {

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from gazeforage.evaluation.datasets import Dataset, read_dataset
 from gazeforage.experiments.fitting.durations import MEAN, fit_durations, fit_pause, has_durations
+from gazeforage.experiments.fitting.free_running import Matching, match_statistics
 from gazeforage.experiments.fitting.recorded import Recorded, bits_by_image, by_image, lay_out_all
 from gazeforage.experiments.fitting.shifts import ShiftFit
 from gazeforage.experiments.holdout import is_held_out
@@ -63,6 +64,7 @@ def fit(
     *,
     viewing_time: float | None = None,
     hold: Collection[str] = (),
+    matching: Matching | None = None,
     name: str | None = None,
     rounds: int = ROUNDS,
     report: Callable[[str], None] = lambda _: None,
@@ -70,6 +72,7 @@ def fit(
     """Fit the parameters that `model` names, starting from its values; those in `hold` stay.
 
     With `viewing_time`, in seconds, the model makes as many fixations in that time as the data.
+    `matching` trades some likelihood for free-running statistics (see `free_running`).
     """
     if viewing_time is not None and not 0 < viewing_time <= 3600:
         raise ValueError(f"the viewing time is in seconds, from 0 to 3600; got {viewing_time}")
@@ -81,7 +84,7 @@ def fit(
     report(f"Perceiving {len(images)} images")
     with threadpool_limits(1):
         recordings = list(lay_out_all(data, start, images))
-        fitted = fit_recordings(recordings, start, viewing_time, hold, rounds, report)
+        fitted = fit_recordings(recordings, start, viewing_time, hold, matching, rounds, report)
     description = f"{start.name}, fitted to {data.name}"
     named = replace(fitted.model, name=name or f"{start.name}-fitted", description=description)
     return replace(fitted, model=named)
@@ -92,6 +95,7 @@ def fit_recordings(
     start: Model,
     viewing_time: float | None,
     hold: Collection[str],
+    matching: Matching | None,
     rounds: int,
     report: Callable[[str], None],
 ) -> Fit:
@@ -107,9 +111,7 @@ def fit_recordings(
     held_out, others = (
         [r for r in recordings if (r.image in held) == flag] for flag in (True, False)
     )
-    people = Counter(person for recorded in recordings for person in recorded.people.tolist())
-    kinds = {person: kind for kind, (person, _) in enumerate(people.most_common(MOST_KINDS))}
-    fitter = ShiftFit(start.walk, kinds, hold)
+    fitter = ShiftFit(start.walk, _kinds(recordings), hold)
     # Half of the images take the fit most of the way, in half of the time.
     rough = fitter.maximise(
         fitter.prior_mean, others[::2], rounds, lambda: report("Fitting roughly")
@@ -124,11 +126,29 @@ def fit_recordings(
     walk, intervals = fitter.parameters(best.point), fitter.intervals(best)
     if timed := has_durations(recordings):
         walk = _without_average(fit_durations(walk, recordings, fitter.kinds_of))
-        walk = fit_pause(walk, recordings, viewing_time)
-        walk, intervals = _on_new_clock(walk, intervals, start.walk["interval_s"])
     else:
         walk = _with_durations_of(start.walk, _without_average(walk))
+    if matching:
+        report("Matching statistics")
+        walk = match_statistics(walk, recordings, matching)
+    if timed:
+        walk = fit_pause(walk, recordings, viewing_time)
+        walk, intervals = _on_new_clock(walk, intervals, start.walk["interval_s"])
     return Fit(replace(start, walk=walk), intervals, before, after, len(recordings), shifts, timed)
+
+
+def refit_shifts(
+    start: WalkParameters, recordings: Sequence[Recorded], hold: Collection[str]
+) -> WalkParameters:
+    """Only where the gaze goes, on all of `recordings`."""
+    fitter = ShiftFit(start, _kinds(recordings), hold)
+    best = fitter.maximise(fitter.prior_mean, recordings, ROUNDS, lambda: None)
+    return _with_durations_of(start, _without_average(fitter.parameters(best.point)))
+
+
+def _kinds(recordings: Sequence[Recorded]) -> dict[str, int]:
+    people = Counter(person for recorded in recordings for person in recorded.people.tolist())
+    return {person: kind for kind, (person, _) in enumerate(people.most_common(MOST_KINDS))}
 
 
 def _thinned(

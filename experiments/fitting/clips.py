@@ -13,7 +13,7 @@ from gazeforage.audience import Audience
 from gazeforage.evaluation.alignment import require_scale
 from gazeforage.evaluation.datasets import Dataset, match_names
 from gazeforage.evaluation.geometry import Geometry
-from gazeforage.evaluation.reading import read_scanpaths
+from gazeforage.evaluation.reading import read_recordings
 from gazeforage.experiments.fitting.recorded import Recorded
 from gazeforage.footage import KEY_INTERVAL_S
 from gazeforage.guidance.grid import Grid
@@ -63,7 +63,7 @@ def read_clips(folder: Path, ppd: float | None) -> Dataset:
         raise FileNotFoundError(f"{folder} has no fixations.csv; give a folder of videos with one")
     files = {p.name: p for p in sorted(folder.rglob("*")) if p.suffix.lower() in VIDEO_SUFFIXES}
     source = folder if (folder / "images.csv").exists() else folder / "fixations.csv"
-    human = read_scanpaths(source, Geometry(ppd=ppd))
+    human = read_recordings(source, Geometry(ppd=ppd))
     require_scale(human)
     names, images = match_names(human.images.index, files), human.images.copy()
     for clip in images.index:

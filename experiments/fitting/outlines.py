@@ -100,5 +100,7 @@ def human() -> Model:
         "early_value": ("network_early",),
         "text": ("network_text",),
         "face": ("network_face",),
+        "reach": ("network_reach",),
+        "dwell": ("network_dwell",),
     }
     return Model("human", sources, WalkParameters(values, (traits,)))

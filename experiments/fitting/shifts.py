@@ -34,12 +34,12 @@ class Evaluation:
 
 
 class ShiftFit:
-    """Fits the parameters that `start` names but for those to `hold`, and each person's offsets to those that its
-    observers name. People who are not in `kinds` count as the average observer.
+    """Fits the parameters that `start` names, but for those to `hold`, and each person's
+    offsets to those that its observers name. People not in `kinds` count as the average one.
     """
 
     def __init__(
-        self, start: WalkParameters, kinds: Mapping[str, int], hold: Collection[str]
+        self, start: WalkParameters, kinds: Mapping[str, int], hold: Collection[str] = ()
     ) -> None:
         self.start, self.kinds = start, kinds
         self.names = [name for name in start.values if is_spatial(name) and name not in hold]
@@ -69,7 +69,7 @@ class ShiftFit:
     def evaluate(self, point: Vector, recordings: Sequence[Recorded]) -> Evaluation:
         parameters, shared, count = self.parameters(point), len(self.names), len(self.kinds)
 
-        def of_image(recorded: Recorded) -> tuple[float, Vector, Vector]:
+        def of_image(recorded: Recorded) -> tuple[float, Vector, NDArray[np.floating]]:
             kinds, trials = self.kinds_of(recorded), recorded.trials
             value, scores = known_log_chances(parameters, trials, kinds, self.names + self.traits)
             owner = kinds[np.nonzero(trials.scored)[0], None] == np.arange(count)

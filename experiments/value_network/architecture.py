@@ -187,25 +187,25 @@ class Student(nn.Module):
         nn.init.zeros_(self.head.weight)
         nn.init.constant_(self.head.bias, -3.0)
 
-    def features(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        """The maps, and the decoder's features at stride 16."""
+    def features(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The maps, and the decoder's features at strides 16 and 8."""
         x4 = self.to_4(normalised(image))
         x8 = self.trunk[0](x4)
         x16 = self.trunk[1](x8)
         context = self.from_32(self.trunk[2](x16))
         middle = self.at_16(self.from_16(x16) + _double(context + self.whole(context)))
         fine = self.at_8(self.from_8(x8) + self.from_4(x4) + _double(self.narrow(middle)))
-        return functional.pixel_shuffle(self.head(fine), 2), middle
+        return functional.pixel_shuffle(self.head(fine), 2), middle, fine
 
     def forward(self, image: Tensor) -> Tensor:
         return self.features(image)[0]
 
 
-def export(student: Student, path: Path) -> None:
+def export(network: nn.Module, path: Path) -> None:
     """Write ONNX with half-precision weights, which the runtime widens once, as it loads."""
     axes = {0: "batch", 2: "height", 3: "width"}
     torch.onnx.export(
-        student.eval(),
+        network.eval(),
         (torch.zeros(1, 3, 64, 64),),
         path,
         input_names=["image"],

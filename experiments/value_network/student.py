@@ -13,6 +13,7 @@ from torch.nn import functional
 from gazeforage.experiments.value_network import crops
 from gazeforage.experiments.value_network.architecture import CONTEXT_WIDTH, Student, export
 from gazeforage.experiments.value_network.examples import Example, gaze_examples, text_examples
+from gazeforage.experiments.value_network.habits import with_habits
 from gazeforage.experiments.value_network.teacher import FEATURE_COMPONENTS, held_out_bits, teach
 from gazeforage.files import replacing
 from gazeforage.perception.network import network_maps
@@ -100,7 +101,7 @@ def train_network(
             group["lr"] = rate * pace
         batch = _batch(gaze, text, centre.numpy(), np.random.default_rng(step))
         with torch.autocast("cpu"):
-            maps, middle = student.features(batch["image"])
+            maps, middle, _ = student.features(batch["image"])
             features = mimic(middle)
         losses = torch.stack(list(_losses(maps.float(), features.float(), batch).values()))
         optimiser.zero_grad()
@@ -124,7 +125,7 @@ def train_network(
             )
             history.clear()
     with replacing(output) as scratch:
-        export(average, scratch)
+        export(with_habits(average, data / "osie" / "train"), scratch)
 
 
 def _export_and_score(student: Student, path: Path, held_out: list[Example], centre: Tensor) -> str:

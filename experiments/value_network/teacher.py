@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,13 +14,21 @@ from transformers import AutoModel
 from gazeforage.experiments.value_network.architecture import as_batch, normalised
 from gazeforage.experiments.value_network.detector import detect, load_detector
 from gazeforage.experiments.value_network.examples import GAZE_SETS, Example
+from gazeforage.files import replacing
 from gazeforage.perception.network import OUTPUTS
 
-BACKBONE = "facebook/dinov2-small"
+
+class Backbone(NamedTuple):
+    name: str
+    layers: tuple[int, ...]
+    readouts: int
+
+
+# The small one sees every image; the large one, which is slow, only the eye-tracked ones.
+SMALL = Backbone("facebook/dinov2-small", (6, 9, 12), 3)
+LARGE = Backbone("facebook/dinov2-base", (9, 12), 2)
 PATCH = 14
-LAYERS = (6, 9, 12)
 UPSAMPLING = 3
-MEMBERS = 3
 EPOCHS = 8
 FEATURE_COMPONENTS = 64
 DETECTOR_PPD = 20.0
@@ -36,15 +45,15 @@ def label_objects(examples: list[Example], work: Path) -> None:
         example.masks |= dict(np.load(path))
 
 
-def extract_features(examples: list[Example], work: Path) -> None:
-    backbone = AutoModel.from_pretrained(BACKBONE).to(torch.bfloat16)
+def extract_features(backbone: Backbone, examples: list[Example], work: Path) -> None:
+    network = AutoModel.from_pretrained(backbone.name).to(torch.bfloat16)
     for example in examples:
         path = work / f"{example.key}.features.npy"
         if not path.exists():
             image = example.at_scale(multiple=PATCH)
             with torch.inference_mode():
-                states = backbone(normalised(as_batch(image)).bfloat16(), output_hidden_states=True)
-                layers = [states.hidden_states[layer][0, 1:].float() for layer in LAYERS]
+                states = network(normalised(as_batch(image)).bfloat16(), output_hidden_states=True)
+                layers = [states.hidden_states[layer][0, 1:].float() for layer in backbone.layers]
                 tokens = torch.cat([functional.layer_norm(x, x.shape[-1:]) for x in layers], -1)
             np.save(path, tokens.half().numpy().reshape(len(image) // PATCH, -1, tokens.shape[-1]))
 
@@ -137,20 +146,31 @@ def teach(
     report: Callable[[str], None],
 ) -> Tensor:
     """Give every example the teacher's maps and features; return the centre bias."""
-    path = work / "teacher.npz"
-    if not path.exists():
-        label_objects(gaze[::2], work)
-        extract_features(gaze + held_out + others, work)
-        np.savez(path, allow_pickle=False, **_lessons(gaze, others, held_out, work, report))
-    with np.load(path) as lessons:
-        for example in gaze + others:
-            example.teacher_maps = lessons[f"{example.key}.maps"]
-            example.teacher_features = lessons[f"{example.key}.features"]
-        return torch.from_numpy(lessons["centre"])
+    label_objects(gaze[::2], work)
+    lessons = []
+    for backbone, extra in ((SMALL, others), (LARGE, [])):
+        folder = work / backbone.name.split("/")[-1]
+        folder.mkdir(exist_ok=True)
+        if not (path := folder / "teacher.npz").exists():
+            extract_features(backbone, gaze + held_out + extra, folder)
+            made = _lessons(backbone, gaze, extra, held_out, folder, report)
+            with replacing(path) as scratch:
+                np.savez(scratch, allow_pickle=False, **made)
+        with np.load(path) as stored:
+            lessons.append(dict(stored))
+
+    def mean(key: str) -> np.ndarray:
+        return np.mean([lesson[key] for lesson in lessons if key in lesson], axis=0)
+
+    for example in gaze + others:
+        example.teacher_maps = mean(f"{example.key}.maps")
+        example.teacher_features = lessons[0][f"{example.key}.features"]
+    return torch.from_numpy(mean("centre"))
 
 
 @torch.no_grad()
 def _lessons(
+    backbone: Backbone,
     gaze: list[Example],
     others: list[Example],
     held_out: list[Example],
@@ -168,12 +188,12 @@ def _lessons(
     def ensemble(tokens: Tensor) -> Tensor:
         return torch.stack([member(tokens) for member in members]).mean(0)
 
-    for _ in range(MEMBERS):
+    for _ in range(backbone.readouts):
         with torch.enable_grad():
             members.append(_train_readout(Readout(mean.bfloat16(), spread.bfloat16()), gaze, work))
         centre = torch.stack([member.centre for member in members]).mean(0)
         report(
-            f"teacher of {len(members)}: "
+            f"{backbone.name}, {len(members)} readouts: "
             + held_out_bits(held_out, lambda e: ensemble(_tokens(e, work)), centre)
         )
     lessons = {"centre": centre.numpy()}

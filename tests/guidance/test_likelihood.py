@@ -36,7 +36,7 @@ def sample(walk, observers, fixations, landscape=LANDSCAPE):
 
 
 def trials(paths, landscape=LANDSCAPE):
-    return Trials.of(list(np.array(p, float) for p in paths), landscape, None)
+    return Trials.of([np.array(p, float) for p in paths], landscape, None)
 
 
 def cells_of(points):
@@ -75,7 +75,7 @@ def test_the_first_sampled_shift_follows_the_density():
 
 
 def test_later_shifts_follow_the_density_given_their_history():
-    """Ranked by chance, the cell that is sampled has a uniform quantile; not so for another walk."""
+    """Ranked by chance, the sampled cell has a uniform quantile; not so for another walk."""
     paths = sample(RICH, 2500, 5)
 
     def fit(walk):
