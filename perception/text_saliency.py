@@ -102,5 +102,5 @@ def _characters(image: np.ndarray, corners: np.ndarray, segment: Segmenter) -> n
         if min(height, width) >= 3:
             scale = min(1, TALLEST_TEXT / max(text_height, 1))
             found = segment(resize(crop, *(max(3, round(n * scale)) for n in (width, height))))
-            characters[top:bottom, left:right] |= resize(np.float32(found), width, height) > 0.5
+            characters[top:bottom, left:right] |= resize(found.astype("f"), width, height) > 0.5
     return characters
