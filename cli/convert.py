@@ -40,15 +40,15 @@ def convert(
     time_unit: option.TimeUnit = None,
 ) -> None:
     """Turn eye-tracking recordings into a table of fixations, or a data set."""
-    from gazeforage.evaluation.reading import files_read, read_scanpaths
-    from gazeforage.evaluation.writing import output_format, write_scanpaths
+    from gazeforage.evaluation.reading import files_read, read_recordings
+    from gazeforage.evaluation.writing import output_format, write_dataset
     from gazeforage.files import refuse_overwrite
 
     geometry, options = option.reading_settings(context.params)
     format = output_format(output, format)
     refuse_overwrite(output, files_read(recordings, options))
-    dataset = read_scanpaths(recordings, geometry, options, images=images)
-    write_scanpaths(dataset, output, format)
+    dataset = read_recordings(recordings, geometry, options, images=images)
+    write_dataset(dataset, output, format)
     typer.echo(f"{output}: {dataset.describe()}")
     for reason, count in dataset.dropped.items():
         typer.echo(f"Left out: {count:,} fixations {reason}.")

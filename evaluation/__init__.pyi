@@ -8,6 +8,6 @@ from .formats.recording import ReadOptions as ReadOptions
 from .geometry import Geometry as Geometry
 from .pysaliency_adapter import ConditionalDensity as ConditionalDensity
 from .pysaliency_adapter import pysaliency_model as pysaliency_model
-from .reading import read_scanpaths as read_scanpaths
+from .reading import read_recordings as read_recordings
 from .results import Comparison as Comparison
-from .writing import write_scanpaths as write_scanpaths
+from .writing import write_dataset as write_dataset

@@ -13,7 +13,7 @@ from gazeforage.evaluation.datasets import Dataset
 from gazeforage.evaluation.formats.recording import ReadOptions
 from gazeforage.evaluation.geometry import Geometry
 from gazeforage.evaluation.measures import Paths
-from gazeforage.evaluation.reading import Source, files_read, read_scanpaths
+from gazeforage.evaluation.reading import Source, files_read, read_recordings
 from gazeforage.evaluation.results import BLIND_ROW, HUMAN_ROW, Comparison, Row
 from gazeforage.evaluation.scoring import Reference, blind_paths, score
 from gazeforage.files import PathLike
@@ -41,20 +41,22 @@ def compare(
     """Compare one set of scanpaths, a list of them, or a dict of named ones with `human`.
 
     A set is a path, a DataFrame or anything with `to_frame()`. `ppd`, `geometry`, `options` and
-    `images` describe the human data (see `read_scanpaths`); `first_fixation` and `first` apply to
+    `images` describe the human data (see `read_recordings`); `first_fixation` and `first` apply to
     every set (see `Dataset.select`). Each of `baselines` is a model to simulate as a further row.
     With `unpaired`, the sets need not share images, and only pooled statistics are computed.
     """
     if seed < 0:
         raise ValueError(f"seed must be 0 or more, not {seed}")
-    geometry = replace(geometry or Geometry(), **({} if ppd is None else {"ppd": ppd}))
+    geometry = geometry or Geometry()
+    if ppd is not None:
+        geometry = replace(geometry, ppd=ppd)
     sources = _named(simulated)
-    models = [replace(read_scanpaths(source), name=name) for name, source in sources.items()]
+    models = [replace(read_recordings(source), name=name) for name, source in sources.items()]
     sizes = None
     if models and not unpaired:
         sizes = pd.concat([model.images[["width", "height"]] for model in models]).dropna()
         sizes = sizes[~sizes.index.duplicated()]
-    people = read_scanpaths(human, geometry, options, images=images, sizes=sizes)
+    people = read_recordings(human, geometry, options, images=images, sizes=sizes)
     if people.name == "table":
         people = replace(people, name="the human data")
     alignment.require_scale(people)
@@ -88,14 +90,15 @@ def compare(
         name = _unused(model.name, taken)
         rows.append(Row(name, paths, score(paths, reference), model))
     blind = blind_paths(Paths.of(everyone, known), extents, reference)
+    replayed = everyone.fixations["image"].nunique() > 1
     inputs = [file for source in sources.values() for file in files_read(source, ReadOptions())]
     return Comparison(
         models=rows,
         human=Row(HUMAN_ROW, reference.paths, score(reference.paths, reference), people),
-        blind=Row(BLIND_ROW, blind, score(blind, reference, same_people=len(everyone.images) > 1)),
+        blind=Row(BLIND_ROW, blind, score(blind, reference, same_people=replayed)),
         images=shown,
         paired=paired,
-        replayed=everyone.fixations["image"].nunique() > 1,
+        replayed=replayed,
         first_fixation=first_fixation,
         first=first,
         seed=seed,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -161,7 +162,7 @@ def match_names(names: Iterable[str], among: Iterable[str]) -> dict[str, str]:
     without regard to case, then to folders, then to the extension."""
 
     def forms(name: str) -> tuple[str, ...]:
-        path = PurePosixPath(name.casefold().replace("\\", "/"))
+        path = PurePosixPath(normalize("NFC", name).casefold().replace("\\", "/"))
         stem = path.stem if path.suffix[1:2].isalpha() else path.name
         return name, str(path), path.name, stem
 

@@ -42,7 +42,7 @@ def detect_fixations(
     steps = np.diff(np.unique(time[np.isfinite(time)]))
     time, first = np.unique(time[seen], return_index=True)
     gaze = gaze[seen][first]
-    rows = []
+    rows: list[tuple] = []
     if len(time) > 1:
         step = max(float(np.median(steps)), 0.25)
         if step > 1000 / MIN_RATE_HZ:
@@ -128,7 +128,7 @@ def _adaptive(stretches: list[np.ndarray], step: float) -> list[Runs]:
 def _acceleration(stretches: list[np.ndarray], step: float) -> list[Runs]:
     """The method of Torralba et al. 2006, as used by Judd et al. 2009."""
     shortest, longest_saccade = round(MIN_FIXATION_MS / step), 25
-    result = []
+    result: list[Runs] = []
     for gaze in stretches:
         count = len(gaze)
         distance = np.hypot(*np.diff(gaze, axis=0, prepend=gaze[:1]).T)

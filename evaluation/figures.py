@@ -174,9 +174,7 @@ def _polar(figure: Figure, comparison: Comparison, samples: Samples) -> None:
                 angles, counts = np.arange(5, 180, 10), np.histogram(values, 18, (0, 180))[0]
             axes.plot(np.radians(angles), counts / len(values), **style)
         axes.set(ylim=(0, None), title=f"{MEASURES[name].label}: share per 10 deg")
-        axes.yaxis.set(
-            major_locator=MaxNLocator(4, steps=[1, 2, 10], min_n_ticks=2), major_formatter="{x:.0%}"
-        )
+        axes.yaxis.set(major_locator=MaxNLocator(4, steps=[1, 2, 4, 10]), major_formatter="{x:.0%}")
         if name == "direction":
             axes.set_xticks(np.radians([0, 90, 180, 270]), ["right", "up", "left", "down"])
             axes.set(rlabel_position=60)
@@ -220,7 +218,15 @@ def _draw_scanpaths(axes: Axes, row: Row, image: int) -> None:
         broken = np.insert(points, np.flatnonzero(~paths.joined[rows]), np.nan, axis=0)
         axes.plot(*broken.T, color=colour, linewidth=1)
         area = np.clip(np.nan_to_num(paths.duration_ms[rows], nan=250), 30, 1500) / 12
-        axes.scatter(*points.T, area, colour, edgecolors="white", linewidths=0.5, zorder=3)
+        axes.scatter(
+            points[:, 0],
+            points[:, 1],
+            s=area,
+            c=colour,
+            edgecolors="white",
+            linewidths=0.5,
+            zorder=3,
+        )
 
 
 _FIGURES: dict[str, Callable[[Figure, Comparison, Samples], None]] = {

@@ -63,7 +63,7 @@ def hit_rate(saliency: ArrayLike, points: ArrayLike, top_percent: ArrayLike) -> 
     """
     values, percent = _map(saliency), np.asarray(top_percent, float)
     if not ((percent >= 0) & (percent <= 100)).all():
-        raise ValueError(f"top_percent must lie between 0 and 100, not {top_percent}")
+        raise ValueError(f"top_percent must lie between 0 and 100, not {percent}")
     fixated = _at(values, points)
     if not fixated.size:
         return percent * np.nan

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -43,10 +43,10 @@ class HasFrame(Protocol):
     def to_frame(self) -> pd.DataFrame: ...
 
 
-Source = PathLike | Sequence[PathLike] | pd.DataFrame | HasFrame
+Source: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | HasFrame
 
 
-def read_scanpaths(
+def read_recordings(
     source: Source,
     geometry: Geometry | None = None,
     options: ReadOptions | None = None,

@@ -48,7 +48,7 @@ def blind_paths(everyone: Paths, sizes_deg: np.ndarray, reference: Reference) ->
         corners = np.array([[0, 0], sizes_deg[0]])
         if np.isnan(corners).any():
             corners = np.quantile(human.points_deg, [0, 1], axis=0)
-        points = rng.uniform(*corners, human.points_deg.shape)
+        points = rng.uniform(corners[0], corners[1], human.points_deg.shape)
         return replace(human, points_deg=points, duration_ms=rng.permutation(human.duration_ms))
     drawn = rng.integers(others)
     borrowed = everyone.take(order[drawn + (drawn >= low) * (high - low)])

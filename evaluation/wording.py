@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Cell = Callable[[dict[str, Any]], str]
 UNDEFINED = "n/a"
+WIDEST_MATCH = 0.2  # an interval that reaches further shows too little data, not a match
 
 
 def _number(value: float, spec: str) -> str:
@@ -142,7 +143,7 @@ def verdict(row: "Row", comparison: "Comparison") -> str:
         finding = "differ from people's, but no more than two groups of people do"
     elif low > 0:
         finding = "differ from people's"
-    elif distance <= usual:
+    elif distance <= usual and high <= WIDEST_MATCH:
         finding = "cannot be told from people's"
     else:
         finding = "may differ from people's, but these data cannot settle it"

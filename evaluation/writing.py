@@ -26,7 +26,7 @@ _SUFFIXES = {
 }
 
 
-def write_scanpaths(dataset: Dataset, path: PathLike, format: str | None = None) -> None:
+def write_dataset(dataset: Dataset, path: PathLike, format: str | None = None) -> None:
     """Write in `format`, which by default follows from the suffix; none means "dataset"."""
     target = Path(path)
     _WRITERS[output_format(target, format)](dataset, target)
@@ -70,7 +70,7 @@ def _write_parquet(dataset: Dataset, path: Path) -> None:
         dataset.to_frame().to_parquet(scratch, index=False)
 
 
-def _write_dataset(dataset: Dataset, path: Path) -> None:
+def _write_folder(dataset: Dataset, path: Path) -> None:
     if not dataset.image_files or dataset.screen:
         raise ValueError(
             f"{path} would be a data set's folder, which needs the stimuli: give --images FOLDER, "
@@ -107,5 +107,5 @@ _WRITERS: dict[str, Callable[[Dataset, Path], None]] = {
     "coco": lambda dataset, path: write_coco(coco_records(_rounded(dataset.to_frame())), path),
     "pysaliency": lambda dataset, path: write_pysaliency(dataset.to_frame(), path),
     "multimatch": _write_multimatch,
-    "dataset": _write_dataset,
+    "dataset": _write_folder,
 }

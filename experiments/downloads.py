@@ -11,8 +11,8 @@ from rich.progress import track
 
 from gazeforage.evaluation.datasets import Dataset
 from gazeforage.evaluation.geometry import Geometry
-from gazeforage.evaluation.reading import read_scanpaths
-from gazeforage.evaluation.writing import refuse_occupied, write_scanpaths
+from gazeforage.evaluation.reading import read_recordings
+from gazeforage.evaluation.writing import refuse_occupied, write_dataset
 from gazeforage.perception.images import read_image
 
 FIXATIONS = "eye/fixations.mat"
@@ -59,7 +59,7 @@ def fetch(source: PublicSet, folder: Path, mirror: str | None = None) -> Dataset
     refuse_occupied(folder)
     cache = folder.absolute().with_name(f".{folder.absolute().name}.download-{source.checksum[:8]}")
     url = (mirror or source.url).rstrip("/") + "/"
-    names = read_scanpaths(_download(url, FIXATIONS, cache, source.checksum)).images.index
+    names = read_recordings(_download(url, FIXATIONS, cache, source.checksum)).images.index
     console = Console(stderr=True)
     for name in track(names, "Downloading", console=console, disable=not console.is_terminal):
         file = _download(url, f"stimuli/{name}", cache, None)
@@ -88,10 +88,10 @@ def import_copy(source: PublicSet, copy: Path, folder: Path) -> Dataset:
         )
     stimuli = intact[0].parent.parent / "stimuli"
     stimuli = stimuli if stimuli.is_dir() else copy
-    dataset = read_scanpaths(intact[0], Geometry(source.ppd), images=stimuli)
+    dataset = read_recordings(intact[0], Geometry(source.ppd), images=stimuli)
     if lost := dataset.dropped["on other stimuli"]:
         raise FileNotFoundError(f"{stimuli} lacks the images of {lost:,} fixations; copy it again")
-    write_scanpaths(dataset, folder, "dataset")
+    write_dataset(dataset, folder, "dataset")
     return dataset
 
 

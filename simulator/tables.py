@@ -21,6 +21,7 @@ MAX_TITLE_LINES = 200
 SEPARATORS = ",\t;| "
 MISSING = ("", ".", "-", "na", "n/a", "nan", "null", "none", "#n/a")
 
+_SPACES = " '\u00a0\u202f"  # may part the thousands
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(%s\d{3})+(%s\d*)?$"
 _EITHER_MARK = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
@@ -39,7 +40,7 @@ class Table:
     cells: pd.DataFrame
     header: tuple[str, ...] = ()
     title: str = ""
-    separator: str = ","
+    separator: str = ""  # none for a table that did not come from text
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -59,8 +60,9 @@ class Table:
         if bad.any():
             row = int(np.argmax(bad))
             value = str(self.cells[column].iloc[row])[:60]
+            unit = "line" if self.separator else "row"
             raise ValueError(
-                f"{self.path}, line {self.cells.index[row]}: {column} {value!r} {problem}"
+                f"{self.path}, {unit} {self.cells.index[row]}: {column} {value!r} {problem}"
             )
 
     def text(self, column: str) -> pd.Series:
@@ -81,7 +83,7 @@ class Table:
         cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
         cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
         decimal = _decimal_mark(cells) or self._settle_mark(column, cells)
-        grouping = "[., '\u00a0\u202f]".replace(decimal, "")
+        grouping = f"[.,{_SPACES}]".replace(decimal, "")
         grouped = pc.match_substring_regex(cells, _GROUPED % (grouping, re.escape(decimal)))
         if pc.any(grouped).as_py():
             cells = pc.if_else(grouped, pc.replace_substring_regex(cells, grouping, ""), cells)
@@ -102,6 +104,13 @@ class Table:
         if commas.any() and self.separator == ";":
             return ","
         self.refuse(commas, column, "may hold a decimal comma or thousands; use decimal points")
+        # Among values like 861 and 432, 1.301 is more likely 1301.
+        whole, hundreds = (
+            pc.any(pc.match_substring_regex(cells, pattern)).as_py()
+            for pattern in (r"^\d{3}$", r"^\d{3}\.")
+        )
+        if whole and not hundreds:
+            self.refuse(unclear, column, "may mark thousands; save it without thousands separators")
         return "."
 
 
@@ -114,7 +123,9 @@ def _decimal_mark(cells: pa.Array) -> str:
     for mark, other in (",.", ".,"):
         marked = cells.filter(pc.match_substring(cells, mark))
         clear = pc.and_not(
-            pc.match_substring_regex(marked, rf"^[+-]?[\d{other}]*[{mark}]\d+(e[+-]?\d+)?$"),
+            pc.match_substring_regex(
+                marked, rf"^[+-]?[\d{other}{_SPACES}]*[{mark}]\d+(e[+-]?\d+)?$"
+            ),
             pc.match_substring_regex(marked, _EITHER_MARK),
         )
         if pc.any(clear).as_py():
@@ -131,7 +142,7 @@ def read_text(path: PathLike) -> str:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {line}: not Unicode text; save it as CSV UTF-8") from None
+        raise ValueError(f"{path}, line {line}: not Unicode text; save it as UTF-8") from None
 
 
 def read_table(path: PathLike, columns: Collection[str]) -> Table:
@@ -171,6 +182,7 @@ def parse_table(
             chunksize=max(1000, 1_000_000 // len(header)),
         ):
             chunk.index += 1
+            summed = chunk[0].iloc[-1].strip().lower() in ("total", "total:", "sum")
             extra = chunk[len(header)].to_numpy() != ""
             if not ragged and extra.any():
                 raise pd.errors.ParserError(f"line {chunk.index[extra][0]} has too many cells")
@@ -181,6 +193,7 @@ def parse_table(
             f"and that no value holds an unquoted {separator!r}"
         ) from None
     cells = pd.concat(parts).iloc[line:].apply(lambda column: column.str.strip())
+    cells = cells.iloc[:-1] if summed and len(cells) > 1 else cells
     # Files that were joined end to end repeat their header.
     unused = (cells == "").all(axis=1) | (cells == cells.iloc[0]).all(axis=1)
     return Table(path, cells[~unused], tuple(header), "\n".join(top[:line]), separator)

@@ -140,7 +140,7 @@ def _fixations(
         np.median(gaze[start:stop], axis=0) if stop > start else (np.nan, np.nan)
         for start, stop in np.searchsorted(samples["onset_ms"], edges)
     ]
-    x, y = np.reshape(centres, (-1, 2)).T
+    x, y = np.array(centres, float).reshape(-1, 2).T
     return rows.assign(x=x, y=y)
 
 

@@ -47,7 +47,7 @@ def read_delimited(text: str, path: Path, options: ReadOptions) -> Recording:
 
 
 def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Recording:
-    """Read a DataFrame as if it were a file whose first row is line 1."""
+    """Read a DataFrame by the same rules as a file; messages count its rows from 1."""
     cells = frame.rename(columns=lambda column: column_key(str(column)))
     if twice := set(cells.columns[cells.columns.duplicated()]) & known_columns(options):
         raise ValueError(f"{name}: two columns are named {twice.pop()}; rename one")
@@ -165,7 +165,7 @@ def _stated_geometry(
 
     distance = lengths("distance_mm", 10)
     geometry = Geometry(
-        None, lengths("screen_px", 1), lengths("screen_mm", 10), distance and distance[0]
+        None, lengths("screen_px", 1), lengths("screen_mm", 10), distance[0] if distance else None
     )
     if "screen_width" in roles and "screen_height" in roles:
         sizes = np.c_[*(positive_numbers(table, roles[f"screen_{s}"]) for s in IMAGE_COLUMNS[:2])]

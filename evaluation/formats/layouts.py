@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from gazeforage.evaluation.formats.recording import PLAIN_TABLE
 from gazeforage.tables import column_key
 
 
@@ -80,7 +81,7 @@ _SMI_TITLE = {
 }
 
 PLAIN = Layout(
-    "table",
+    PLAIN_TABLE,
     {
         "image": "image|image name|imagename|image id|image file|stimulus|stimulus name|stim|"
         "img|picture|scene|media|media name|filename|file name|file",

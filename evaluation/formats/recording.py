@@ -11,6 +11,7 @@ from gazeforage.evaluation.geometry import Geometry
 
 # The largest saccades on a screen take about 100 ms. In a longer pause something went unrecorded.
 MAX_PAUSE_MS = 150.0
+PLAIN_TABLE = "table"
 UNNAMED_IMAGE = "trial "
 REPEAT_SUFFIX = r" \(viewing \d+\)$"
 IMAGE_COLUMNS = ["width", "height", "pixels_per_degree"]
@@ -106,7 +107,8 @@ def number_fixations(recording: Recording, source: str) -> tuple[pd.DataFrame, C
     else:
         steps = np.where(first, recording.first_index, 1)
         inside = ~first & ((pause < -np.roll(duration, 1) / 2) | (onset == np.roll(onset, 1)))
-        if inside.sum() > 0.1 * len(rows):
+        # Trackers keep trials apart; in a plain table, two may be mixed for want of a column.
+        if recording.format == PLAIN_TABLE and inside.sum() > 0.1 * len(rows):
             _refuse_mixed(rows, inside, source, "begins during")
     steps = steps + (broken & ~first & (steps == 1))
     rows = rows.assign(index=pd.Series(steps).groupby(trial).cumsum().to_numpy())

@@ -23,7 +23,6 @@ def test_a_match_a_mismatch_and_the_two_reference_rows(scanpaths, dataset_folder
     assert (
         found["amplitude"]["interval"][0] == 0 < found["models"]["wide"]["amplitude"]["interval"][0]
     )
-    assert "of same cannot be told from people's" in result.verdict
     assert "of wide differ from people's:" in result.verdict
     human, blind = found["human"], found["blind"]
     assert blind["amplitude"]["per_scanpath"]["accepted"] > 0.9
@@ -31,6 +30,14 @@ def test_a_match_a_mismatch_and_the_two_reference_rows(scanpaths, dataset_folder
     assert blind["similarity"]["scanmatch"]["mean"] < human["similarity"]["scanmatch"]["mean"]
     assert list(result.to_frame()) == ["same", "wide", "people", "image-blind"]
     assert compare({"wide": wide}, dataset_folder)["models"]["wide"] == found["models"]["wide"]
+
+
+def test_a_match_is_declared_only_with_enough_data(scanpaths):
+    def verdict(**size):
+        return compare(scanpaths(1, **size), scanpaths(**size), ppd=12).verdict
+
+    assert "cannot be told from people's" in verdict(images=20, observers=12)
+    assert "cannot settle" in verdict(images=2, observers=4)
 
 
 def test_no_one_is_paired_with_themselves(scanpaths):
@@ -98,9 +105,8 @@ def test_one_observer_on_one_image_without_durations(scanpaths, tmp_path):
 
 
 def test_baselines_are_simulated_with_the_humans_lengths(scanpaths, dataset_folder):
-    result = compare(scanpaths(1, images=2), dataset_folder, baselines=["uniform"])
-    uniform = result["models"]["uniform"]
-    assert uniform["fixations"] == result["human"]["fixations"] == 128
-    assert uniform["maps"]["cc"]["mean"] < result["maps"]["cc"]["mean"]
+    result = compare(scanpaths(1, images=2), dataset_folder, baselines=["human"])
+    assert list(result["models"]) == ["simulated", "human"]
+    assert result["models"]["human"]["fixations"] == result["human"]["fixations"] == 128
     with pytest.raises(FileNotFoundError, match="no file for the image"):
-        compare(scanpaths(1), scanpaths(), ppd=12, baselines=["uniform"])
+        compare(scanpaths(1), scanpaths(), ppd=12, baselines=["human"])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from gazeforage.evaluation import Geometry, read_dataset, read_scanpaths, write_scanpaths
+from gazeforage.evaluation import Geometry, read_dataset, read_recordings, write_dataset
 
 ROUNDS = int(os.environ.get("GAZEFORAGE_FUZZ_ROUNDS", 15))
 TOKENS = ["", "0", "-1", "nan", "inf", "1e308", "9" * 30, "1,5", '"', "é", "\n", "\t", ",", ";",
@@ -70,25 +70,25 @@ def fuzz(path, read):
 )
 def test_text_formats(tmp_path, exports, name):
     (tmp_path / name).write_text(exports[name])
-    fuzz(tmp_path / name, lambda: read_scanpaths(tmp_path / name, Geometry(screen_px=(1000, 800))))
+    fuzz(tmp_path / name, lambda: read_recordings(tmp_path / name, Geometry(screen_px=(1000, 800))))
 
 
 @pytest.mark.parametrize("name", ["t.hdf5", "t.parquet"])
 def test_binary_formats(tmp_path, scanpaths, name):
-    write_scanpaths(read_scanpaths(scanpaths(images=1, observers=2)), tmp_path / name)
-    fuzz(tmp_path / name, lambda: read_scanpaths(tmp_path / name))
+    write_dataset(read_recordings(scanpaths(images=1, observers=2)), tmp_path / name)
+    fuzz(tmp_path / name, lambda: read_recordings(tmp_path / name))
 
 
 def test_matlab(tmp_path):
     subject = {"fix_x": [11.0, 21], "fix_y": [5.0, 6], "fix_duration": [200, 300]}
     entry = {"img": "a.jpg", "subjects": np.array([subject] * 2, object)}
     savemat(tmp_path / "t.mat", {"fixations": np.array([entry] * 2, object)}, do_compression=True)
-    fuzz(tmp_path / "t.mat", lambda: read_scanpaths(tmp_path / "t.mat"))
+    fuzz(tmp_path / "t.mat", lambda: read_recordings(tmp_path / "t.mat"))
 
 
 @pytest.mark.parametrize("pattern", ["*events.json", "*physio.json", "*events.tsv", "*eye1*.gz"])
 def test_bids(bids_folder, pattern):
-    fuzz(next(bids_folder.rglob(pattern)), lambda: read_scanpaths(bids_folder))
+    fuzz(next(bids_folder.rglob(pattern)), lambda: read_recordings(bids_folder))
 
 
 def test_the_list_of_images(dataset_folder):
@@ -98,8 +98,8 @@ def test_the_list_of_images(dataset_folder):
 @pytest.mark.parametrize("content", [np.dtype(float), "dangling link"])
 def test_an_hdf5_entry_that_is_no_array(tmp_path, scanpaths, content):
     h5py = pytest.importorskip("h5py")
-    write_scanpaths(read_scanpaths(scanpaths(images=1)), tmp_path / "t.hdf5")
+    write_dataset(read_recordings(scanpaths(images=1)), tmp_path / "t.hdf5")
     with h5py.File(tmp_path / "t.hdf5", "a") as file:
         file["gazeforage/width"] = h5py.SoftLink("/gone") if isinstance(content, str) else content
     with pytest.raises(ValueError, match=r"t\.hdf5.*damaged"):
-        read_scanpaths(tmp_path / "t.hdf5")
+        read_recordings(tmp_path / "t.hdf5")

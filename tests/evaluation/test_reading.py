@@ -11,8 +11,8 @@ from gazeforage.evaluation import (
     Geometry,
     ReadOptions,
     read_dataset,
-    read_scanpaths,
-    write_scanpaths,
+    read_recordings,
+    write_dataset,
 )
 from gazeforage.evaluation.datasets import match_names
 
@@ -21,7 +21,7 @@ SCREEN = Geometry(screen_px=(1000, 800))
 
 def read(tmp_path, text, name="t.csv", geometry=None, images=None, **options):
     (tmp_path / name).write_text(text)
-    return read_scanpaths(tmp_path / name, geometry, ReadOptions(**options), images=images)
+    return read_recordings(tmp_path / name, geometry, ReadOptions(**options), images=images)
 
 
 def rows(dataset, columns="index x y onset_ms duration_ms"):
@@ -82,6 +82,11 @@ def test_a_files_own_scale_is_used_named_and_can_be_overruled(tmp_path, exports)
     assert read(tmp_path, exports["tobii.tsv"]).images["pixels_per_degree"].isna().all()
 
 
+def test_a_fixation_may_have_begun_before_its_stimulus(tmp_path, exports):
+    longer = exports["tobii.tsv"].replace("Fixation\t60", "Fixation\t900")
+    assert rows(read(tmp_path, longer), "index duration_ms") == [[0, 900], [1, 40], [3, 40]]
+
+
 def test_the_other_eye(tmp_path, exports):
     assert rows(read(tmp_path, exports["eyelink.asc"], eye="right"), "x") == [[515]]
     assert rows(read(tmp_path, exports["begaze.txt"], eye="right"), "x") == [[12.5]]
@@ -96,7 +101,7 @@ def test_asc_samples_are_used_without_events(tmp_path):
 
 
 def test_bids_inherits_sidecars_and_splits_by_stimulus(bids_folder):
-    dataset = read_scanpaths(bids_folder)
+    dataset = read_recordings(bids_folder)
     assert rows(dataset, "index x y onset_ms") == [[0, 100, 68, 0], [1, 500, 68, 310]]
     assert list(dataset.images.index) == ["pics/cat.png"]
     assert dataset.images["pixels_per_degree"].item() == pytest.approx(31.5, abs=0.05)
@@ -107,7 +112,7 @@ def test_bids_inherits_sidecars_and_splits_by_stimulus(bids_folder):
     marked.write_bytes(
         gzip.compress(b"5000\t0.3\tfixation\n5320\t0.05\tblink\n5420\t0.2\tfixation\n")
     )
-    assert rows(read_scanpaths(bids_folder)) == [[0, 100, 68, -100, 300], [2, 500, 68, 320, 200]]
+    assert rows(read_recordings(bids_folder)) == [[0, 100, 68, -100, 300], [2, 500, 68, 320, 200]]
 
 
 def test_coco_repeats_stay_apart_but_are_one_person(tmp_path, exports):
@@ -125,7 +130,7 @@ def test_osie_layout_is_one_based(tmp_path):
     ]
     entry = {"img": "a.jpg", "subjects": np.array(subjects, object)}
     savemat(tmp_path / "t.mat", {"fixations": np.array([entry], object)})
-    found = rows(read_scanpaths(tmp_path / "t.mat"), "observer index x y duration_ms")
+    found = rows(read_recordings(tmp_path / "t.mat"), "observer index x y duration_ms")
     assert found == [[1, 1, 10, 4, 200], [1, 2, 20, 5, 300], [3, 1, 30, 6, 100]]
 
 
@@ -138,7 +143,7 @@ def test_row_order_names_and_units_do_not_matter(tmp_path, scanpaths):
     messy.columns = ["Bild", "SUBJECT", "Fix X [px]", "hoch", "Duration", "Start Time"]
     text = "Study 1\n\n" + messy.to_csv(sep=";", decimal=",", index=False)
     found = read(tmp_path, text, columns={"image": "bild", "y": "Hoch"})
-    pd.testing.assert_frame_equal(found.fixations, read_scanpaths(clean).fixations)
+    pd.testing.assert_frame_equal(found.fixations, read_recordings(clean).fixations)
 
 
 def test_long_pauses_and_lost_positions_leave_gaps(tmp_path):
@@ -199,12 +204,12 @@ def test_placement_takes_the_screen_to_the_image(tmp_path, stimuli, placement, p
 
 
 def test_screen_pixels_are_never_taken_for_image_pixels(tmp_path, exports, stimuli):
-    write_scanpaths(read(tmp_path, exports["tobii.tsv"]), tmp_path / "converted.csv")
+    write_dataset(read(tmp_path, exports["tobii.tsv"]), tmp_path / "converted.csv")
     for name in ("t.csv", "converted.csv"):
         with pytest.raises(ValueError, match="--placement"):
-            read_scanpaths(tmp_path / name, images=stimuli)
+            read_recordings(tmp_path / name, images=stimuli)
     with pytest.raises(ValueError, match="stretched"):
-        read_scanpaths(tmp_path / "t.csv", Geometry(placement=(0, 0, 400, 400)), images=stimuli)
+        read_recordings(tmp_path / "t.csv", Geometry(placement=(0, 0, 400, 400)), images=stimuli)
 
 
 def test_a_centred_origin_has_y_up(tmp_path):
@@ -224,7 +229,7 @@ def test_files_of_one_name_are_different_observers(tmp_path, exports):
     for folder in "ab":
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "fixations.csv").write_text(exports["pupil.csv"])
-    dataset = read_scanpaths([tmp_path / folder / "fixations.csv" for folder in "ab"], SCREEN)
+    dataset = read_recordings([tmp_path / folder / "fixations.csv" for folder in "ab"], SCREEN)
     assert dataset.people().nunique() == 2
 
 
@@ -232,7 +237,7 @@ def test_the_rules_apply_in_order_and_are_counted():
     frame = pd.DataFrame(
         {"index": range(6), "x": [5, 5, 100, 5, 5, 5], "y": 5, "width": 100, "height": 50}
     )
-    dataset = read_scanpaths(frame)
+    dataset = read_recordings(frame)
     chosen = dataset.select(first=3)
     assert rows(chosen, "index") == [[1], [3]]
     assert chosen.dropped == {"at onset": 1, "after the first 3": 2, "off the image": 1}
@@ -283,7 +288,7 @@ def test_a_data_set_folder(dataset_folder):
     ],
 )
 def test_real_exports(real, name, count, first):
-    dataset = read_scanpaths(
+    dataset = read_recordings(
         real / "data/exports" / name, SCREEN if name.endswith(".csv") else None
     )
     assert len(dataset.fixations) == count

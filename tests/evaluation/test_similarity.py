@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.evaluation import Geometry, read_dataset, read_scanpaths, similarity
+from gazeforage.evaluation import Geometry, read_dataset, read_recordings, similarity
 from gazeforage.evaluation.measures import Paths
 
 SIZE = (320, 240)
@@ -78,7 +78,7 @@ def test_undefined_pairs_are_nan_not_padded():
 
 
 def test_the_batch_equals_the_single_calls(scanpaths):
-    dataset = read_scanpaths(scanpaths(images=1, observers=2), Geometry(1))
+    dataset = read_recordings(scanpaths(images=1, observers=2), Geometry(1))
     both, size = Paths.of(dataset, dataset.images.index), (400.0, 300.0)
     a, b = np.split(dataset.fixations[["x", "y", "duration_ms"]].to_numpy(), 2)
     expected = [

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
-from gazeforage.evaluation import Geometry, ks, measures, read_scanpaths
+from gazeforage.evaluation import Geometry, ks, measures, read_recordings
 from gazeforage.evaluation.measures import Paths, Sample
 
 
 def paths_of(points, index=None):
     frame = pd.DataFrame(points, columns=["x", "y"]).assign(index=index or range(len(points)))
-    dataset = read_scanpaths(frame, Geometry(10))
+    dataset = read_recordings(frame, Geometry(10))
     return Paths.of(dataset, dataset.images.index)
 
 
