@@ -258,9 +258,9 @@ def weigh_cells(
         in_row = np.float32(0)
         for x in range(pitch):
             in_row += mass[y, x]
-        total += in_row
+        total += np.float64(in_row)
         rows_up_to[y] = total
-    return top + math.log(total)
+    return np.float64(top) + math.log(total)
 
 
 @inlined

@@ -11,7 +11,7 @@ TYPICAL_SHIFT_DEG = 4.0
 
 
 @lru_cache(maxsize=8)
-def _stable_profile(alpha: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _stable_profile(alpha: float) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
     from scipy.special import hankel1  # slow to import, and not needed by every model
 
     # The Hankel transform of exp(-k**alpha), along a ray on which it hardly oscillates.

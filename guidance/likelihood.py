@@ -49,10 +49,10 @@ class Trials:
         return np.linalg.norm(np.diff(self.points, axis=1), axis=2) * self.landscape.grid.cell_deg
 
     def repeated(self, times: int) -> "Trials":
-        points, views, scored = (
-            np.repeat(a, times, 0) for a in (self.points, self.views, self.scored)
+        each = np.repeat(np.arange(len(self.points)), times)
+        return replace(
+            self, points=self.points[each], views=self.views[each], scored=self.scored[each]
         )
-        return replace(self, points=points, views=views, scored=scored)
 
 
 @lru_cache(maxsize=4)
