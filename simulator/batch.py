@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -107,10 +107,9 @@ def simulate_to_file(
     job.observers_per_task()  # refuses what is too long before anything is written
 
     settings = record_settings(job.model, job.viewing) | _options(job, ppd)
-    places = {name: str(path) for name, path in job.tables.items()}
-    places |= {"plot": job.plot and f"{job.plot}, {plot_format}, animate={animate}"}
-    places |= {"graph": job.graph and str(job.graph)}
-    claim = settings | {f"{name} output": place for name, place in places.items()}
+    places = {**job.tables, "graph": job.graph, "plot": job.plot}
+    claim = settings | {f"{name} output": path and str(path) for name, path in places.items()}
+    claim |= {"plot_format": plot_format, "animate": animate}
     with open_spool(job.tables["fixations"], claim, restart) as spool:
         problems = _run(job, items, spool, jobs, scheduler, on_progress, on_problem)
         return _assemble(job, items, spool, settings, problems)
@@ -260,11 +259,10 @@ def _assemble(
             format_of(path).join((piece for _, piece in pieces(name)), drafts[path])
     if job.graph:
         _write_graphs(pieces("visits"), job.viewing.observers, job.graph)
-    # From here on, an earlier table would pass for the one that the new record describes.
-    output.unlink(missing_ok=True)
-    for path, draft in drafts.items():
-        with replacing(path) as scratch:
-            shutil.move(draft, scratch)
+    with ExitStack() as stack:
+        for path, draft in reversed(drafts.items()):
+            shutil.move(draft, stack.enter_context(replacing(path)))
+        output.unlink(missing_ok=True)  # an earlier table must not pass for the new record's
     done = len(items) - len(failures)
     return Summary(done, done * job.viewing.observers, fixations, problems, [*reversed(drafts)])
 

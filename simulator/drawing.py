@@ -24,10 +24,19 @@ INK = "#1A1A1A"
 SIDE_IN, DPI, MARGIN_IN, FOOTER_IN = 6.0, 200, 0.04, 0.42
 SHOWN_OBSERVERS, MOST_NUMBERED, MOST_IN_LEGEND, MOST_EDGES = 3, 60, 5, 24
 POINTS2_PER_MS = 0.55  # a disc's area shows its duration
+SAVING: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 
 
 class NotebookFigure(Figure):
     """A figure that shows itself in a notebook, although pyplot does not know of it."""
+
+    def __init__(self, size_in: tuple[float, float], dpi: int) -> None:
+        super().__init__(size_in, dpi)
+        self.set_layout_engine("none")  # the axes are placed by hand, whatever the user's style
 
     def _repr_png_(self) -> bytes:
         return figure_bytes(self, "png", 120)
@@ -35,13 +44,8 @@ class NotebookFigure(Figure):
 
 def figure_bytes(figure: Figure, format: str, dpi: int = DPI) -> bytes:
     """The same figure always gives the same bytes."""
-    options: dict[str, Any] = {
-        "png": {"pil_kwargs": {"compress_level": 3}},
-        "svg": {"metadata": {"Date": None}},
-        "pdf": {"metadata": {"CreationDate": None}},
-    }[format]
     with mpl.rc_context({"svg.hashsalt": "gazeforage", "pdf.fonttype": 42}):
-        figure.savefig(buffer := io.BytesIO(), format=format, dpi=dpi, **options)
+        figure.savefig(buffer := io.BytesIO(), format=format, dpi=dpi, **SAVING[format])
     return buffer.getvalue()
 
 
@@ -165,7 +169,7 @@ def _canvas(
     if ax is None:
         across, down = np.array([part.width, part.height]) * SIDE_IN / max(part.width, part.height)
         width, height = max(across, 3.4) + 2 * MARGIN_IN, down + MARGIN_IN + FOOTER_IN
-        figure = NotebookFigure((width, height), DPI, layout="none")
+        figure = NotebookFigure((width, height), DPI)
         left = (width - across) / 2
         ax = figure.add_axes((left / width, FOOTER_IN / height, across / width, down / height))
     picture = part.picture()

@@ -81,7 +81,7 @@ def loop_gif(scene: Scene, fixations: int, observer: int, seed: int) -> bytes:
         canvas.draw()
         frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
     # One palette keeps what stands still from flickering, and the file small.
-    sample = np.vstack([frames[0], frames[-1]])[::3, ::3]
+    sample = np.vstack([np.asarray(frames[0]), np.asarray(frames[-1])])[::3, ::3]
     palette = Image.fromarray(sample).quantize(255)
     first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in frames)
     times = [round(SLOWER * (now.duration_ms + now.shift.travel_ms)) for now in history]
@@ -103,7 +103,7 @@ class _Panels:
         across = (WIDTH_IN - GAP_IN) / columns - GAP_IN
         down = np.clip(across * shape, 0.1, 5)
         height = len(TITLES) // columns * (down + TITLE_IN) + FOOTER_IN
-        self.figure = NotebookFigure((WIDTH_IN, height), dpi, layout="none")
+        self.figure = NotebookFigure((WIDTH_IN, height), dpi)
         self.axes, self._images = [], []
         picture = scene.percept.pyramid[0]
         pale = (picture * 0.7 + 255 * 0.3).astype(np.uint8)

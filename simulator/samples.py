@@ -79,7 +79,7 @@ def _trace(
     wobble *= 1 - since / (gaps - flights + 1e-9)[last]
     share = np.minimum(OVERSHOOT_SHARE, OVERSHOOT_LARGEST_DEG / (amplitudes[last] + 1e-9))
     gaze[settling] += shifts[last] * (share * wobble)[:, None]
-    event = np.select([in_saccade, settling, in_microsaccade], [SACCADE, SETTLING, MICROSACCADE])
+    event = SACCADE * in_saccade + SETTLING * settling + MICROSACCADE * in_microsaccade
     return gaze, number, event
 
 
@@ -116,7 +116,9 @@ def _microsaccades(
     return table[:, 0], table[:, 1], table[:, 2:]
 
 
-def _jumps(time: Array, starts: Array, durations: Array, vectors: Array) -> tuple[Array, Array]:
+def _jumps(
+    time: Array, starts: Array, durations: Array, vectors: Array
+) -> tuple[Array, np.ndarray]:
     """The sum of minimum-jerk movements that do not overlap, and whether one is under way."""
     if not len(starts):
         return np.zeros((len(time), 2)), np.zeros(len(time), bool)

@@ -39,6 +39,10 @@ class Spool:
         if time.monotonic() - self._committed > COMMIT_EVERY_S:
             self.commit()
 
+    def has_parts(self) -> bool:
+        query = "SELECT 1 FROM pieces WHERE key != '' LIMIT 1"
+        return self._database.execute(query).fetchone() is not None
+
     def commit(self) -> None:
         self._database.commit()
         self._committed = time.monotonic()
@@ -67,10 +71,11 @@ def open_spool(output: Path, settings: Mapping[str, Any], restart: bool) -> Iter
                 yield spool
             except BaseException:
                 with suppress(sqlite3.Error):
+                    _remove_drafts(folder)
                     spool.commit()
+                    if not spool.has_parts():
+                        shutil.rmtree(folder, ignore_errors=True)
                 raise
-            finally:
-                _remove_drafts(folder)
     except sqlite3.Error as error:
         if "locked" in str(error):
             raise OSError(f"another run is writing {output}; wait for it, or stop it") from None
@@ -86,8 +91,7 @@ def open_spool(output: Path, settings: Mapping[str, Any], restart: bool) -> Iter
 def _claim(
     spool: Spool, database: sqlite3.Connection, settings: dict[str, Any], restart: bool
 ) -> None:
-    has_parts = database.execute("SELECT 1 FROM pieces WHERE key != '' LIMIT 1").fetchone()
-    if has_parts and not restart:
+    if spool.has_parts() and not restart:
         earlier = json.loads(spool.get("", "settings") or "{}")
         if changed := [name for name, value in settings.items() if earlier.get(name) != value]:
             was = ", ".join(f"{name} was {earlier.get(name)}" for name in changed)

@@ -51,15 +51,20 @@ def _join_csv(pieces: Iterable[bytes], path: Path) -> None:
 def _encode_arrow(block: Block) -> bytes:
     import pyarrow as pa
 
+    def column(values: Any) -> pa.Array:
+        # From buffers, since `pa.array` imports pandas: 50 MB more in every worker.
+        if isinstance(values, str):
+            text, lengths = values.encode() * count, np.full(count, len(values.encode()))
+        elif (array := np.broadcast_to(values, count)).dtype == object:
+            text, lengths = "".join(array).encode(), np.fromiter(map(len, array), int, count)
+        else:
+            content = pa.py_buffer(np.ascontiguousarray(array))
+            return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), count, [None, content])
+        offsets = pa.py_buffer(np.r_[0, np.cumsum(lengths)])
+        return pa.Array.from_buffers(pa.large_string(), count, [None, offsets, pa.py_buffer(text)])
+
     count = len(block["x"])
-    table = pa.table(
-        {
-            name: pa.array(values, pa.string() if values.dtype == object else None)
-            if isinstance(values, np.ndarray)
-            else pa.repeat(values, count)
-            for name, values in block.items()
-        }
-    )
+    table = pa.Table.from_arrays([column(values) for values in block.values()], list(block))
     sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(use_threads=False)
     options.compression = "lz4"
     with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
@@ -79,7 +84,8 @@ def _join_parquet(pieces: Iterable[bytes], path: Path) -> None:
         path.open("wb") as file,
         pq.ParquetWriter(file, first.schema, use_dictionary=repetitive) as writer,
     ):
-        group, rows = [], 0
+        group: list[pa.Table] = []
+        rows = 0
         for table in chain([first], tables):
             if rows >= ROW_GROUP:
                 writer.write_table(pa.concat_tables(group))

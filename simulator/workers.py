@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from gazeforage.settings import whole_number
 
-Task, Result = TypeVar("Task"), TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 ATTEMPTS = 2
 SCHEDULER_TIMEOUT_S = 10
 DIED = "its worker died again and again, perhaps for lack of memory; try fewer jobs"
@@ -52,7 +53,7 @@ def run_tasks(
         return
     waiting = iter(tasks)
     first = list(islice(waiting, 2))
-    waiting = (task for group in (first, waiting) for task in group)
+    waiting = chain(first, waiting)
     with one_thread():
         if jobs == 1 or len(first) < 2:
             yield from ((task, _attempt(function, task)) for task in waiting)
@@ -66,10 +67,15 @@ def run_tasks(
 def _attempt(function: Callable[[Task], Result], task: Task) -> Result | Exception:
     try:
         return function(task)
-    except (ValueError, OSError) as error:
-        return error.with_traceback(None)
     except Exception as error:  # decoders raise all sorts, and one file must not end a batch
-        return ValueError(f"{type(error).__name__}: {error}".strip())
+        if isinstance(error, ValueError | OSError) and type(error).__module__ == "builtins":
+            return error
+        # A library's own class may not survive the way back from a worker.
+        plain: Exception = ValueError(f"{type(error).__name__}: {error}".strip())
+        if isinstance(error, OSError) and error.errno:
+            plain = OSError(error.errno, error.strerror)
+        plain.__cause__ = error
+        return plain
 
 
 def _serve(function: Callable[[Any], Any], connection: Connection) -> None:

@@ -114,7 +114,8 @@ def multimatch(material: Material) -> Figures:
     with suppress(ImportError), warnings.catch_warnings(action="ignore"):
         from multimatch_gaze import docomparison
 
-        theirs = [np.rec.fromarrays(path.T, names="start_x,start_y,duration") for path in paths]
+        fields = [(name, float) for name in ("start_x", "start_y", "duration")]
+        theirs = [np.rec.fromarrays(path.T, fields) for path in paths]
         peer = _each(15, lambda: [docomparison(theirs[0], path, (800, 600)) for path in theirs])
         figures["speed_up"] = peer["cpu_s"] / figures["cpu_s"]
     return figures

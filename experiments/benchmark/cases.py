@@ -110,10 +110,10 @@ CASES = (
     _command("simulate 10,000 fixations", "simulate {photo} -o o.csv --fixations 10000", True),
     _command("simulate --plot", "simulate {photo} -o o.csv --plot figs", True),
     _command("simulate 10 s of 1280x720", "simulate {video:300} -o o.csv", True, runs=2),
-    _command(ONE_JOB, "simulate {photos:500} -o o.csv --observers 100 --jobs 1", True),
+    _command(ONE_JOB, "simulate {photos:500} -o o.csv --jobs 1", True),
     _command(
         "simulate 500 images, 2 jobs",
-        "simulate {photos:500} -o o.csv --observers 100 --jobs 2",
+        "simulate {photos:500} -o o.csv --jobs 2",
         True,
         against=f"$ {ONE_JOB}",
         speed_up=1.7,

@@ -90,7 +90,11 @@ def test_the_demo_writes_what_it_lists():
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("--help", "numpy"), ("simulate in/0.png -o out.csv", "pandas matplotlib networkx av")],
+    [
+        ("--help", "numpy"),
+        ("simulate in/0.png -o out.csv", "pandas matplotlib networkx av"),
+        ("simulate in/0.png -o out.parquet", "pandas"),
+    ],
 )
 def test_start_up_imports_no_more_than_it_needs(command, unwanted):
     code = (
