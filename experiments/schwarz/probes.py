@@ -13,7 +13,13 @@ from gazeforage.files import replacing
 from gazeforage.perception import network
 from gazeforage.perception.arrays import ASSETS
 from gazeforage.perception.images import fit_longer_side
-from gazeforage.perception.judd.features import SIDE, Features, object_features, scene_features
+from gazeforage.perception.judd.features import (
+    SIDE,
+    Features,
+    object_features,
+    scene_features,
+    text_boxes,
+)
 from gazeforage.perception.text_detection import TextDetector
 from gazeforage.perception.text_saliency import FORMS, text_saliency
 from gazeforage.version import VERSION
@@ -73,7 +79,7 @@ class Probe:
         return values
 
     def _text(self, name: str, forms: tuple[str, ...], pixels: np.ndarray) -> Features:
-        corners = self.detectors[name](pixels).corners
+        corners = text_boxes(pixels, self.detectors[name])
         return {
             text_feature(name, form): text_saliency(pixels, corners, form, (SIDE, SIDE))
             for form in forms

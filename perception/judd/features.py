@@ -13,6 +13,7 @@ from gazeforage.perception.text_saliency import text_saliency
 
 SIDE = 200
 NETWORK_SIDE = 480
+TEXT_SIDE = 800  # bounds time and memory on large images
 FEWEST_OBJECT_PIXELS = 6
 HORIZON_SIGMA = 24.0  # rows: Judd's low-pass filter at 2 cycles
 
@@ -41,7 +42,7 @@ Features = dict[str, np.ndarray]
 def all_features(image: np.ndarray, detector: TextDetector, text_form: str) -> Features:
     """Every feature of a uint8 RGB image, by name and in the order of `NAMES`."""
     features = scene_features(image) | object_features(image)
-    features["text"] = text_saliency(image, detector(image).corners, text_form, (SIDE, SIDE))
+    features["text"] = text_saliency(image, text_boxes(image, detector), text_form, (SIDE, SIDE))
     return {name: features[name] for name in NAMES}
 
 
@@ -71,6 +72,12 @@ def object_features(image: np.ndarray) -> Features:
     return {
         name: filled_boxes(cv2.resize(logits[name], (SIDE, SIDE))) for name in GROUPS["objects"]
     }
+
+
+def text_boxes(image: np.ndarray, detector: TextDetector) -> np.ndarray:
+    """The corners of what `detector` finds, in the image's pixels."""
+    small = fit_longer_side(image, min(TEXT_SIDE, max(image.shape[:2])))
+    return detector(small).scaled(small.shape, image.shape).corners
 
 
 def filled_boxes(log_odds: np.ndarray) -> np.ndarray:
