@@ -69,9 +69,10 @@ class Outcome:
         summary, width = self.to_dict(), max(map(len, self.seconds))
         lines = [f"{'':{width}}  found  median s  mean s  mean over raster's [95% interval]"]
         for name, row in summary["policies"].items():
+            low, high = row["interval"]
             lines.append(
                 f"{name:{width}}  {row['found']:5.0%}  {row['median_s']:8.1f}  {row['mean_s']:6.1f}"
-                f"  {row['mean_over_raster']:.2f} [{row['interval'][0]:.2f}, {row['interval'][1]:.2f}]"
+                f"  {row['mean_over_raster']:.2f} [{low:.2f}, {high:.2f}]"
             )
         lines.append(
             f"\n{summary['scenes']} scenes; a search that fails counts as {summary['limit_s']:g} s."

@@ -10,7 +10,7 @@ from gazeforage.perception.images import resize
 
 WORKING_PIXELS = 256 * 144
 SHORTEST_SIDE, LONGEST_SIDE = 48, 768
-FIGURE_BLUR = 4.0  # working pixels
+FIGURE_BLUR = 6.0  # working pixels
 CUT_SHARE = 0.4  # of the picture that the flow must fail to explain
 CUT_BLOCK = 8
 
@@ -32,7 +32,7 @@ def dense_flow(before: Grey, after: Grey, rough: bool = False) -> Flow:
         return np.zeros((*before.shape, 2), np.float32)
     search = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     search.setFinestScale(int(rough))
-    search.setPatchStride(6)
+    search.setPatchStride(5)
     return search.calc(before, after, None)
 
 
@@ -46,7 +46,9 @@ def figure_flow(flow: Flow, before: Grey) -> Flow:
     texture = np.minimum(cv2.resize(texture, size, interpolation=cv2.INTER_AREA), 24)
     x, y = cv2.split(cv2.resize(flow, size, interpolation=cv2.INTER_AREA))
     apart = cv2.magnitude(x - np.median(x[::4, ::4]), y - np.median(y[::4, ::4]))
-    weight = (np.minimum(apart, 3) ** 2 + 0.1) * np.square(texture, dtype=np.float32)
+    weight = (np.square(np.square(np.minimum(apart, 8))) + 0.1) * np.square(
+        texture, dtype=np.float32
+    )
     sums = cv2.GaussianBlur(cv2.merge([x * weight, y * weight, weight]), (0, 0), FIGURE_BLUR / 2)
     return sums[..., :2] / (sums[..., 2:] + 0.5)
 

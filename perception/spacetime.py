@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from gazeforage.perception.images import fit_longer_side
 
 LONGER_SIDE = 96
-KERNEL_WIDTH = 24.0  # h, in grey levels
+KERNEL_WIDTH = 8.0  # h, in grey levels
 FALLOFF = 0.2  # sigma
 SURROUND_DISTANCE = 6
-NOISE = 2.0  # grey levels of change that count for nothing
-BLUR = 1.0
+NOISE = 1.5  # grey levels of change that count for nothing
+BLUR = 2.0
 # Half of the 26 neighbours as (x, y, t); the others have the same kernels.
 _DIRECTIONS = np.array([d for d in itertools.product((-1, 0, 1), repeat=3) if d > (0, 0, 0)])
 _PAIRS = list(itertools.combinations_with_replacement(range(3), 2))
@@ -33,7 +33,8 @@ def motion_saliency(greys: Sequence[NDArray[np.uint8]]) -> NDArray[np.float32]:
     """
     kernels = steering_kernels(np.stack([fit_longer_side(g, LONGER_SIDE, 3) for g in greys]))
     saliency = _unlikeness(kernels) * (1 - kernels[_STANDING_STILL])
-    return cv2.GaussianBlur(saliency, (0, 0), BLUR)
+    # The root lets a speaker's lips stand beside a waving hand.
+    return np.sqrt(cv2.GaussianBlur(saliency, (0, 0), BLUR))
 
 
 def steering_kernels(volume: NDArray[np.uint8]) -> NDArray[np.float32]:

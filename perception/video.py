@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeforage.perception.images import read_image
+
 # Naming the containers keeps FFmpeg from playlists, which open other files and addresses.
 _CONTAINER_SUFFIXES = {
     "mov": (".mp4", ".m4v", ".mov", ".3gp"),
@@ -106,6 +108,15 @@ class VideoReader:
         self.width, self.height = shown[::-1] if turns % 2 else shown
         scale = min(1, (self.longer_side or max(shown)) / max(shown))
         return max(1, round(shown[0] * scale)), max(1, round(shown[1] * scale))
+
+
+def is_video(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in VIDEO_SUFFIXES
+
+
+def read_still(path: Path) -> NDArray[np.uint8]:
+    """An image, or a video's first frame."""
+    return next(VideoReader(path).frames()).image if is_video(path) else read_image(path)
 
 
 def _stated_end_s(container: Any, stream: Any) -> float:

@@ -134,6 +134,7 @@ class Audience:
         """Take the eyes and their memories to the frame that is about to become the key."""
         came_from = optical.dense_flow(grey, self.footage.grey, rough=True)
         carry_traces(self.traces, came_from, self.grid)
+        self.footage.carry_motion(came_from)
         self.marks = self.footage.moved(self.marks)
         for point in (LAST_GAZE, GAZE):
             places = self.footage.moved(self.tracks[:, point] / self._cells)

@@ -39,7 +39,7 @@ def read_calibration(path: PathLike, rectified: bool) -> Camera:
     except (yaml.YAMLError, ElementTree.ParseError, RecursionError) as error:
         problem = " ".join(str(error).split())
         raise ValueError(
-            f"{path} is not a calibration in YAML, XML or JSON ({problem}); mend it or save it again"
+            f"{path} is not a calibration in YAML, XML or JSON ({problem}); save it again"
         ) from None
     except ValueError as error:
         raise ValueError(f"cannot use the calibration {path}: {error}") from None

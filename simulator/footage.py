@@ -6,6 +6,7 @@ stream alone, so that no observer's scanpath depends on who else is watching.
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -15,7 +16,7 @@ from gazeforage.perception.spacetime import motion_saliency
 from gazeforage.sight import shrunk
 
 KEY_INTERVAL_S = 0.099
-MOTION_FADES_S = 0.25
+MOTION_FADES_S = 0.5
 
 
 class Footage:
@@ -42,6 +43,12 @@ class Footage:
     def moved(self, places: ArrayLike) -> NDArray[np.float64]:
         """Where (n, 2) places of the key frame are now, both as fractions of the frame."""
         return places + optical.flow_at(self.drift, places) / self.grey.shape[::-1]
+
+    def carry_motion(self, came_from: optical.Flow) -> None:
+        """Keep the fading motion on the things that made it, and not in a trail behind them."""
+        size = self.motion.shape[::-1]
+        shrink = np.divide(size, came_from.shape[1::-1]).astype(np.float32)
+        self.motion = optical.pulled(self.motion, cv2.resize(came_from, size) * shrink)
 
     def renew(
         self,

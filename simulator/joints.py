@@ -82,7 +82,7 @@ class Limits:
         return np.array([self.pan_deg or (-180.0, 180.0), self.tilt_deg]).T
 
     def nearest(self, angles: ArrayLike, now: ArrayLike) -> Doubles:
-        """The (pan, tilt) in range that points closest to `angles`, by the least turn from `now`."""
+        """The pose in range that points closest to `angles`, by the least turn from `now`."""
         (pan, tilt), start = np.asarray(angles, float), np.asarray(now, float)[0]
         tilt = min(max(tilt, self.tilt_deg[0]), self.tilt_deg[1])
         if self.pan_deg is None:

@@ -82,16 +82,17 @@ class Sight:
 
 
 def moving_saliency(saliency: Layer, motion: Layer, watching: Watching) -> Layer:
-    return relative(saliency) + watching.motion_saliency * motion
+    return relative(saliency) + watching.motion_saliency * relative(motion)
 
 
 def moving_values(still: dict[str, Layer], motion: Layer, watching: Watching) -> dict[str, Layer]:
     """Every map but saliency, with motion added to those that are values."""
     maps = {role: layer for role, layer in still.items() if role != "saliency"}
     maps.setdefault("value", np.ones_like(motion))
-    gain, added = 1 + watching.motion_gain * motion, watching.motion_value * motion
+    gain, added = 1 + watching.motion_gain * motion, watching.motion_value * relative(motion)
+    faces = 1 + watching.face_gain * maps.get("face", 0)
     for role in maps.keys() & {"value", "early_value"}:
-        maps[role] = relative(maps[role]) * gain + added
+        maps[role] = (relative(maps[role]) * gain + added) * faces
     return maps
 
 

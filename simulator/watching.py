@@ -12,29 +12,32 @@ from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.model import SHIPPED, Model
 
 FORMAT, FORMAT_VERSION = "gazeforage-watching", 1
+GAINS = ("motion_saliency", "motion_gain", "motion_value", "face_gain")
 SHIPPED_FILE = SHIPPED / "watching.json"
 
 
 @dataclass(frozen=True, eq=False)
 class Watching:
-    """With motion m from 0 to 1, and maps that have a mean of 1:
+    """With motion m from 0 to 1, and M, saliency and value scaled to a mean of about 1:
 
-        saliency + motion_saliency * m        value * (1 + motion_gain * m) + motion_value * m
+        saliency + motion_saliency * M
+        (value * (1 + motion_gain * m) + motion_value * M) * (1 + face_gain * face)
 
     `offsets` are added to the walk's weights. They were fitted on the value map of
     `value_sources`, and mean nothing on another.
     """
 
-    motion_saliency: float = 30.0
+    motion_saliency: float = 3.0
     motion_gain: float = 0.0
     motion_value: float = 0.0
+    face_gain: float = 0.0
     value_sources: tuple[str, ...] = ()
     offsets: Mapping[str, float] = field(default_factory=dict)
     pause_ms: float | None = None
     duration_quantiles: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("motion_saliency", "motion_gain", "motion_value"):
+        for name in GAINS:
             if not 0 <= getattr(self, name) <= 1e6:
                 raise ValueError(f"{name} must be between 0 and 1e6, not {getattr(self, name)}")
 
@@ -54,13 +57,11 @@ class Watching:
             if (stored["format"], stored["version"]) != (FORMAT, FORMAT_VERSION):
                 raise ValueError(f"it is not of format {FORMAT} {FORMAT_VERSION}")
             return cls(
-                float(stored["motion_saliency"]),
-                float(stored["motion_gain"]),
-                float(stored["motion_value"]),
-                tuple(map(str, stored["value_sources"])),
-                {name: float(offset) for name, offset in stored["offsets"].items()},
-                None if stored["pause_ms"] is None else float(stored["pause_ms"]),
-                tuple(map(float, stored["duration_quantiles"])),
+                **{name: float(stored[name]) for name in GAINS},
+                value_sources=tuple(map(str, stored["value_sources"])),
+                offsets={name: float(offset) for name, offset in stored["offsets"].items()},
+                pause_ms=None if stored["pause_ms"] is None else float(stored["pause_ms"]),
+                duration_quantiles=tuple(map(float, stored["duration_quantiles"])),
             )
         except (KeyError, TypeError, AttributeError, OverflowError) as error:
             raise ValueError(f"an entry is missing or of the wrong kind ({error})") from None

@@ -20,7 +20,7 @@ from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.model import Model
-from gazeforage.perception.video import VIDEO_SUFFIXES, VideoReader
+from gazeforage.perception.video import VideoReader, is_video
 from gazeforage.sight import Layer, moving_saliency, moving_values
 from gazeforage.video_simulation import DECODED_SIDE
 from gazeforage.watching import Watching
@@ -61,7 +61,7 @@ def read_clips(folder: Path, ppd: float | None) -> Dataset:
     """A folder of videos with a `fixations.csv` that has onsets and durations."""
     if not (folder / "fixations.csv").is_file():
         raise FileNotFoundError(f"{folder} has no fixations.csv; give a folder of videos with one")
-    files = {p.name: p for p in sorted(folder.rglob("*")) if p.suffix.lower() in VIDEO_SUFFIXES}
+    files = {p.name: p for p in sorted(folder.rglob("*")) if is_video(p)}
     source = folder if (folder / "images.csv").exists() else folder / "fixations.csv"
     human = read_recordings(source, Geometry(ppd=ppd))
     require_scale(human)

@@ -21,20 +21,15 @@ from gazeforage.watching import Watching
 # Clips are few and alike, so only these weights may differ from those for still images.
 FREE = (
     *(f"all.{term}" for term in ("value", "saliency", "face", "text", "object", "same_object")),
-    *(f"all.{term}" for term in ("inhibition", "familiarity", "object_depletion", "return")),
     *(f"{action}.{term}" for action in ("feed", "fly") for term in ("length", "short", "to_value")),
-    *("fly.value", "fly.familiarity", "all.momentum", "all.to_feed", "feed.to_feed"),
+    *("fly.value", "all.momentum", "all.to_feed", "feed.to_feed"),
 )
+# A thing that moves alone draws the eye, which clips of people who talk are too tame to show.
+LEAST_MOTION_VALUE = 0.6
 ROUNDS = 6
-SHORT_DEG = 3.0
-CALIBRATION_FRAMES, CALIBRATION_MS, CALIBRATION_ROUNDS = 16, 15_000.0, 3
+SHORT_DEG = 2.0
+CALIBRATION_FRAMES, CALIBRATION_MS, CALIBRATION_ROUNDS = 24, 20_000.0, 4
 FEWEST_SHIFTS = 200
-
-
-class _SomeWeights(ShiftFit):
-    def __init__(self, walk: WalkParameters) -> None:
-        super().__init__(WalkParameters({name: walk[name] for name in FREE}), {})
-        self.start = walk
 
 
 def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Watching:
@@ -45,9 +40,9 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Wa
     recordings = [frame.recorded(watching) for frame in frames]
     interval_ms, pause_ms, short_share = _rhythm(human)
     timing = {"pause_ms": pause_ms, "interval_s": interval_ms / 1000}
-    fitter = _SomeWeights(
-        model.walk.updated({n: float(np.clip(v, *SHAPES[n][1:])) for n, v in timing.items()})
-    )
+    values = {name: float(np.clip(value, *SHAPES[name][1:])) for name, value in timing.items()}
+    start = model.walk.updated(values | {name: model.walk[name] for name in FREE})
+    fitter = ShiftFit(replace(start, observers=({},)), {}, hold=start.values.keys() - FREE)
     best = fitter.maximise(fitter.prior_mean, recordings, ROUNDS, lambda: None)
     walk = fit_durations(fitter.parameters(best.point), recordings, fitter.kinds_of)
     walk = replace(walk, observers=model.walk.observers)
@@ -62,14 +57,11 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Wa
 
 
 def _motion_weights(frames: Sequence[KeyFrame]) -> dict[str, float]:
-    """The most likely mixture of value, value times motion, and motion, for the landings.
-
-    Faces move, so they get a weight of their own here, lest motion take the credit for them.
-    """
+    """The gains of motion and of faces under which the value map best predicts the landings."""
     at_landings, means = [], []
     for frame in frames:
         value = relative(frame.still.get("value", np.ones_like(frame.motion)))
-        parts = np.array([value, value * frame.motion, frame.motion])
+        parts = np.array([value, value * frame.motion, relative(frame.motion)])
         parts = np.array([parts, parts * frame.still.get("face", 0)])
         column, row = frame.grid.to_cells([path[-1, :2] for path in frame.shifts]).astype(int).T
         at_landings.append(parts[..., row, column])
@@ -81,8 +73,14 @@ def _motion_weights(frames: Sequence[KeyFrame]) -> dict[str, float]:
         weights = np.outer([1, face], [1, gain, added])
         return -np.log(1e-3 + np.tensordot(weights, landed) / np.tensordot(weights, mean)).mean()
 
-    gain, added, _ = np.exp(minimize(cost, np.zeros(3), bounds=[(-5, 6)] * 3).x).round(2).tolist()
-    return {"motion_gain": gain, "motion_value": added}
+    best = minimize(cost, np.zeros(3), bounds=[(-5, 6), (np.log(LEAST_MOTION_VALUE), 6), (-5, 6)]).x
+    return dict(
+        zip(
+            ("motion_gain", "motion_value", "face_gain"),
+            np.exp(best).round(2).tolist(),
+            strict=True,
+        )
+    )
 
 
 def _rhythm(human: Dataset) -> tuple[float, float, float]:
