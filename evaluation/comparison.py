@@ -16,6 +16,7 @@ from gazeforage.evaluation.measures import Paths
 from gazeforage.evaluation.reading import Source, files_read, read_recordings
 from gazeforage.evaluation.results import BLIND_ROW, HUMAN_ROW, Comparison, Row
 from gazeforage.evaluation.scoring import Reference, blind_paths, score
+from gazeforage.evaluation.video import CENTRE, score_videos, video_names
 from gazeforage.files import PathLike
 
 if TYPE_CHECKING:
@@ -62,10 +63,12 @@ def compare(
     alignment.require_scale(people)
 
     paired = not unpaired and all(map(alignment.names_images, [people, *models]))
+    clips = video_names(people, models) if paired else set()
     if paired:
         models = [alignment.onto_human_images(model, people) for model in models]
     else:
         models = [_with_own_scale(model, geometry) for model in models]
+    whole = list(models)  # on video, the fixation at onset counts like any other
     models = [alignment.selected(model, first_fixation, first) for model in models]
     recorded, people = people, alignment.selected(people, first_fixation, first)
     everyone = people
@@ -76,6 +79,7 @@ def compare(
 
         unused = ~recorded.fixations["image"].isin(people.fixations["image"].unique())
         extra = simulate_like(recorded.without(unused, "unused"), baseline, seed)
+        whole.append(extra)
         models.append(alignment.selected(extra, first_fixation, first))
     if not models:
         raise ValueError("give at least one set of scanpaths to compare with the human ones")
@@ -84,7 +88,7 @@ def compare(
     known = shown.append(everyone.images.index.difference(shown))
     extents = alignment.extents_deg(everyone, known)
     reference = Reference(_paths(people, shown), extents[: len(shown)], paired, seed)
-    rows, taken = [], {HUMAN_ROW, BLIND_ROW}
+    rows, taken = [], {HUMAN_ROW, BLIND_ROW, CENTRE}
     for model in models:
         paths = _paths(model, shown if paired else model.images.index)
         name = _unused(model.name, taken)
@@ -102,6 +106,7 @@ def compare(
         first_fixation=first_fixation,
         first=first,
         seed=seed,
+        video=score_videos(dict(zip((r.name for r in rows), whole, strict=True)), recorded, clips),
         notes=_notes(rows, people, reference),
         inputs=[*inputs, *files_read(human, options or ReadOptions())],
     )

@@ -184,7 +184,8 @@ def _polar(figure: Figure, comparison: Comparison, samples: Samples) -> None:
 
 
 def _scanpaths(figure: Figure, comparison: Comparison, samples: Samples) -> None:
-    from gazeforage.perception.images import fit_longer_side, read_image
+    from gazeforage.perception.images import fit_longer_side
+    from gazeforage.perception.video import read_still
 
     people = comparison.human.dataset
     assert people is not None
@@ -198,7 +199,7 @@ def _scanpaths(figure: Figure, comparison: Comparison, samples: Samples) -> None
     for line, name in zip(
         figure.subplots(len(names), len(rows), squeeze=False), names, strict=True
     ):
-        picture = fit_longer_side(read_image(people.image_path(name)), 480)
+        picture = fit_longer_side(read_still(people.image_path(name)), 480)
         width, height, ppd = people.images.loc[name]
         for axes, row in zip(line, rows, strict=True):
             extent = (0, width / ppd, height / ppd, 0)
@@ -229,10 +230,16 @@ def _draw_scanpaths(axes: Axes, row: Row, image: int) -> None:
         )
 
 
+def _video(figure: Figure, comparison: Comparison, samples: Samples) -> None:
+    if comparison.video:
+        comparison.video.draw(figure, _styles(comparison), _label)
+
+
 _FIGURES: dict[str, Callable[[Figure, Comparison, Samples], None]] = {
     "histograms": _histograms,
     "ecdfs": _ecdfs,
     "tail": _tail,
     "polar": _polar,
     "scanpaths": _scanpaths,
+    "video": _video,
 }

@@ -211,12 +211,13 @@ def _rescaled(dataset: Dataset, geometry: Geometry) -> Dataset:
 
 
 def _find_stimuli(folder: Path, names: list[str]) -> tuple[dict[str, Path], pd.DataFrame]:
-    from gazeforage.perception.images import IMAGE_SUFFIXES, read_image
+    from gazeforage.perception.images import IMAGE_SUFFIXES
+    from gazeforage.perception.video import VIDEO_SUFFIXES, read_still
 
     present = [
         file.relative_to(folder).as_posix()
         for file in sorted(folder.rglob("*"))
-        if file.suffix.lower() in IMAGE_SUFFIXES
+        if file.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES
     ]
     files = {name: folder / name for name in match_names(names, present).values()}
     if not files:
@@ -224,7 +225,7 @@ def _find_stimuli(folder: Path, names: list[str]) -> tuple[dict[str, Path], pd.D
             f"{folder} has none of the recorded stimuli, such as {names[0]!r}; check the folder, "
             "or name the stimulus with --image FILE or --column image=NAME"
         )
-    shapes = [read_image(file).shape[1::-1] for file in files.values()]
+    shapes = [read_still(file).shape[1::-1] for file in files.values()]
     return files, pd.DataFrame(shapes, list(files), IMAGE_COLUMNS[:2])
 
 

@@ -27,7 +27,8 @@ def save_report(comparison: Comparison, path: Path) -> None:
         wording=wording,
         tables={
             title: wording.table(comparison, lines) for title, lines in wording.SECTIONS.items()
-        },
+        }
+        | ({"Gaze at each moment": comparison.video.table()} if comparison.video else {}),
         figures={
             name: "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
             for name, svg in figures.render(comparison, "svg").items()

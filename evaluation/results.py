@@ -10,6 +10,7 @@ import pandas as pd
 from gazeforage.evaluation import wording
 from gazeforage.evaluation.datasets import Dataset
 from gazeforage.evaluation.measures import Paths
+from gazeforage.evaluation.video import VideoScores
 from gazeforage.files import PathLike
 from gazeforage.version import VERSION
 
@@ -40,6 +41,7 @@ class Comparison:
     seed: int
     notes: list[str]
     inputs: list[Path]
+    video: VideoScores | None = None  # time by time, where the stimuli are videos
 
     @property
     def rows(self) -> list[Row]:
@@ -71,6 +73,7 @@ class Comparison:
                 "human": _described(self.human),
                 "blind": _described(self.blind),
                 "models": {row.name: _described(row) for row in self.models},
+                **({"video": self.video.to_dict()} if self.video else {}),
                 "images": len(self.images),
                 "paired": self.paired,
                 "pixels_per_degree": self.scale_range(),

@@ -1,19 +1,20 @@
 """Gaze on video, time by time: is the model looking where people are at that moment?"""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from gazeforage.evaluation.datasets import Dataset, match_names
 from gazeforage.evaluation.scoring import MAP_SIGMA_DEG
-from gazeforage.perception.video import VIDEO_SUFFIXES
+from gazeforage.perception.video import is_video
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PEOPLE, CENTRE = "people", "centre bias"
 MOMENT_MS, MOST_MOMENTS = 100.0, 3000
@@ -29,10 +30,10 @@ LINES = {
 }
 METHOD = (
     f"On videos, the fixations under way every {MOMENT_MS:g} ms (less often beyond "
-    f"{MOST_MOMENTS * MOMENT_MS / 1000:g} s) were blurred by {MAP_SIGMA_DEG:g} degree, and that map "
-    "was scored by NSS under the human fixations of the same moment, each person being left out "
-    "of the map for people. Means are over moments, then over clips. The centre bias is a Gaussian "
-    f"with a standard deviation of {CENTRE_SIGMA:g} of each side."
+    f"{MOST_MOMENTS * MOMENT_MS / 1000:g} s) were blurred by {MAP_SIGMA_DEG:g} degree, and that "
+    "map was scored by NSS under the human fixations of the same moment, each person being left "
+    "out of the map for people. Means are over moments, then over clips. The centre bias is a "
+    f"Gaussian with a standard deviation of {CENTRE_SIGMA:g} of each side."
 )
 
 Doubles = NDArray[np.float64]
@@ -60,7 +61,12 @@ class VideoScores:
         numbers = pd.DataFrame(self.overall).reindex(list(LINES)).rename(LINES)
         return numbers.map(lambda value: "n/a" if math.isnan(value) else f"{value:.2f}")
 
-    def draw(self, figure: Figure, styles: Sequence[Mapping[str, Any]], labels: Any = str) -> None:
+    def draw(
+        self,
+        figure: "Figure",
+        styles: Sequence[Mapping[str, Any]],
+        labels: Callable[[str], str] = str,
+    ) -> None:
         """NSS over time on the first few clips, with a style for each column."""
         shown = list(self.courses.items())[:SHOWN_CLIPS]
         figure.set_size_inches(7.2, 0.7 + 1.4 * len(shown))
@@ -83,16 +89,18 @@ def video_names(human: Dataset, others: Iterable[Dataset]) -> set[str]:
     pairs = [(name, name) for name in human.images.index]
     for other in others:
         pairs += match_names(other.images.index, human.images.index).items()
-    return {ours for name, ours in pairs if PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES}
+    return {ours for name, ours in pairs if is_video(name)}
 
 
 def score_videos(
-    models: Mapping[str, Dataset], human: Dataset, clips: Iterable[str]
+    models: Mapping[str, Dataset], human: Dataset, clips: Collection[str]
 ) -> VideoScores | None:
     """Score sets that are in the human data's names and pixels, over the time that all cover.
 
     None if no clip has a known size, and onsets and durations in every set.
     """
+    if not clips:
+        return None
     by_clip = {
         name: dict(iter(data.on_image().fixations.dropna().groupby("image", sort=False)))
         for name, data in {**models, PEOPLE: human}.items()

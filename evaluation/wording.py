@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gazeforage.evaluation import measures, scoring
+from gazeforage.evaluation import measures, scoring, video
 from gazeforage.evaluation.ks import ALPHA
 from gazeforage.evaluation.measures import MEASURES
 from gazeforage.version import VERSION
@@ -122,7 +122,8 @@ def terminal_summary(comparison: "Comparison") -> str:
         if row.dataset and row.dataset.dropped:
             paragraphs.append(f"Left out of {row.dataset.name}: {dropped(row)}.")
     wrapped = [textwrap.fill(text, 96, break_long_words=False) for text in paragraphs]
-    return "\n".join([table(comparison, _SHORT).to_string(), "", *wrapped])
+    timed = [f"On video\n{comparison.video.table().to_string()}", ""] if comparison.video else []
+    return "\n".join([table(comparison, _SHORT).to_string(), "", *timed, *wrapped])
 
 
 def dropped(row: "Row") -> str:
@@ -205,4 +206,4 @@ def methods(comparison: "Comparison") -> str:
             f"Fixation maps (Gaussian of {scoring.MAP_SIGMA_DEG:g} degree) were scored against "
             "half of each image's observers. Undefined pairs were counted and left out.",
         ]
-    return " ".join(sentences)
+    return " ".join(sentences + [video.METHOD] * bool(comparison.video))
