@@ -87,7 +87,7 @@ def one_pass(task: Task, reduce: Callable[[Pixels], Pixels] = lambda image: imag
 def _checked(task: Task, gazes: Iterable[Sequence[float]]) -> Iterator[Step]:
     corners, pixels = NO_BOXES, 0
     for x, y in itertools.islice(gazes, task.fixations):
-        sight = examine(task.image, task.target, np.array([x, y]))
+        sight = examine(task.image, task.target, np.array([x, y]), corners)
         corners = np.concatenate([corners, new_among(sight.whole, corners).corners])
         pixels += sight.pixels
         yield Step((x, y), corners, pixels)

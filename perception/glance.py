@@ -15,6 +15,8 @@ GLANCE_PIXELS = 300_000
 def skim(image: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:
     """Resample by about `scale`, to whole cells of the network."""
     width, height = (max(1, round(n * scale / STRIDE)) * STRIDE for n in image.shape[1::-1])
+    if scale > 1 / 2:
+        return cv2.resize(image, (width, height))
     if scale < 1 / 4:
         image = cv2.resize(image, (2 * width, 2 * height))  # 16 samples for each final pixel
     return resize(image, width, height)

@@ -84,8 +84,15 @@ class Finding:
         )
 
 
+def is_new(corners: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Whether the `known` boxes leave most of each box uncovered; both are (n, 4, 2)."""
+    return shared_areas(corners, known).sum(axis=1) <= SAME_SHARE * box_areas(corners)
+
+
 def new_among(seen: Detections, known: np.ndarray) -> Detections:
-    """The boxes, best first, that earlier ones (n, 4, 2) do not already cover."""
+    """The distinct boxes that are new, best first."""
+    if not len(seen):
+        return seen
     seen = seen.distinct()
-    new = shared_areas(seen.corners, known).sum(axis=1) <= SAME_SHARE * box_areas(seen.corners)
+    new = is_new(seen.corners, known)
     return Detections(seen.corners[new], seen.scores[new])

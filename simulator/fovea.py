@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazeforage.findings import is_new
 from gazeforage.perception.boxes import Detections, box_heights
 from gazeforage.perception.glance import skim
 from gazeforage.perception.network import SIDE_MULTIPLE
@@ -12,9 +13,9 @@ from gazeforage.promise import Point, Promise
 from gazeforage.targets import Pixels, Target
 
 # In pixels as the check sees them. A window grows from the least to hold its candidate.
-LEAST_WINDOW = (192, 128)
+LEAST_WINDOW = (160, 96)
 MOST_WINDOW_PIXELS = 160_000
-CONTEXT_PX = 24
+CONTEXT_PX = 16
 RIM_PX = 4
 MOST_ZOOM = 1.5
 MOST_WIDENINGS = 2
@@ -33,10 +34,14 @@ def examine(
     image: Pixels,
     target: Target,
     gaze: Point,
+    known: np.ndarray,
     candidate: np.ndarray | None = None,
     promise: Promise | None = None,
 ) -> Sight:
-    """Check the `candidate` box, or whatever lies at the gaze, widening if it proves larger."""
+    """Check the `candidate` box, or whatever lies at the gaze, widening if it proves larger.
+
+    The window does not widen for the `known` boxes, (n, 4, 2).
+    """
     focus = gaze[None] if candidate is None else candidate
     zoom = 1.0 if candidate is None else _zoom(target, candidate)
     limit, points, pixels = np.array(image.shape[1::-1]), np.vstack([focus, gaze]), 0
@@ -53,6 +58,8 @@ def examine(
         after = (high > window[1] - RIM_PX / zoom) & (window[1] < limit)
         cut = (before | after).any(axis=1)
         wanted = cut & ((low < focus.max(axis=0)) & (high > focus.min(axis=0))).all(axis=1)
+        if wanted.any():
+            wanted &= is_new(seen.corners, known)
         if not wanted.any():
             break
         step = np.ptp(window, axis=0) / 3

@@ -4,64 +4,102 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.perception.boxes import Detections, box_mask, enclosing_box, upright_corners
+from gazeforage.perception.box_distances import distances_to_boxes
+from gazeforage.perception.boxes import Detections, box_heights, enclosing_box, upright_corners
 from gazeforage.perception.images import fit_longer_side
 
 SIDES = (128, 1024)  # the least and the most cells along the longer side
 LEAST_PROMISE = 0.05
-# What was examined but not looked straight at keeps this share: its neighbours are worth a look.
-OFF_CENTRE_SHARE = 0.3
-REGION_SHARE_OF_PEAK = 0.5
-NO_BOXES = np.zeros((0, 4, 2))
+REGION_SHARE_OF_PEAK = 0.65
+# The promise that a window leaves away from the gaze, where it found something and where not.
+CONFIRMED_SHARE, REJECTED_SHARE = 0.7, 0.15
+CORE_SHARE = 0.8  # of a box's sides
+HALO_CELLS = 2  # the guess spills this far over what it saw
+# A look takes in a found box to this many of its heights beyond the fovea.
+SPAN_HEIGHTS = 0.8
 
 Point = NDArray[np.float64]
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+_DISC = np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(1, -1, 2)
 
 
 class Promise:
-    """A probability for each cell, times the share of it that is not yet depleted."""
+    """How much a look at each cell is worth. Positions and lengths are in the image's pixels.
 
-    def __init__(self, guess: NDArray[np.float32], width: int, height: int) -> None:
-        side = int(np.clip(max(guess.shape), *SIDES))
-        self.guess = fit_longer_side(guess, side).clip(0, 1)
+    The gaze lands within `aim_px` of where it was sent, and takes in `fovea_px` round it.
+    """
+
+    def __init__(
+        self, guess: NDArray[np.float32], size: tuple[int, int], aim_px: float, fovea_px: float
+    ) -> None:
+        self.guess = fit_longer_side(guess, int(np.clip(max(guess.shape), *SIDES))).clip(0, 1)
         self._chance, self._left = self.guess.copy(), np.ones_like(self.guess)
-        self._cell_px = np.array([width, height]) / self.guess.shape[::-1]
-
-    @property
-    def remaining(self) -> NDArray[np.float32]:
-        """The promise of each cell, with 0 where it is not worth a look."""
-        return cv2.threshold(self._chance * self._left, LEAST_PROMISE, 0, cv2.THRESH_TOZERO)[1]
+        self._cell_px = np.array(size) / self.guess.shape[::-1]
+        self._aim_px, self._fovea_px = max(aim_px, self._cell_px.max()), fovea_px
+        self._settle()
 
     def guess_within(self, bounds: np.ndarray) -> NDArray[np.float32]:
-        """The periphery's first guess between (left, top) and (right, bottom), in pixels."""
+        """The periphery's guess between (left, top) and (right, bottom)."""
         return self.guess[self._cells(bounds)]
 
-    def take_candidate(self, gaze: Point, reach_px: float) -> np.ndarray:
-        """Deplete the most promising region near the gaze, and return its box, (4, 2)."""
-        rows, columns = self._cells(np.array([gaze - reach_px, gaze + reach_px]))
-        x, y = cv2.minMaxLoc(self.remaining[rows, columns])[3]
-        peak = (columns.start + x, rows.start + y)
-        chance = self._chance * (self._left > 0)
-        region = (chance >= REGION_SHARE_OF_PEAK * chance[peak[::-1]]).view(np.uint8)
-        cv2.floodFill(region, None, peak, 2)
-        cells = cv2.findNonZero((region == 2).view(np.uint8)).reshape(-1, 2)
-        self._left[cells[:, 1], cells[:, 0]] = 0
-        outlines = upright_corners(np.hstack([cells, cells + 1])).reshape(-1, 2)
-        return enclosing_box(outlines * self._cell_px)
+    def take_candidate(self, gaze: Point, found: np.ndarray) -> np.ndarray:
+        """Deplete the most promising region at the gaze, and return its box, (4, 2).
 
-    def raise_to(self, seen: Detections) -> None:
-        """Let boxes that the fovea saw be at least as promising as their scores."""
-        for box, score in zip(seen.corners, seen.scores, strict=True):
-            np.maximum(self._chance, min(score, 1), out=self._chance, where=self._mask(box[None]))
+        Within one of the boxes `found`, it is a square of that box's height.
+        """
+        rows, columns = near = self._cells(np.array([gaze - self._aim_px, gaze + self._aim_px]))
+        _, peak, _, (x, y) = cv2.minMaxLoc(self.remaining[near])
+        seed = (columns.start + x, rows.start + y)
+        self._left[near] = 0
+        around = distances_to_boxes((np.array([seed]) + 0.5) * self._cell_px, found)[0]
+        if (inside := around <= self._cell_px.max()).any():
+            return gaze + (_SQUARE - 0.5) * box_heights(found[inside]).max()
+        region = (self.remaining >= REGION_SHARE_OF_PEAK * peak).view(np.uint8)
+        cv2.floodFill(region, None, seed, 2)
+        region = (region == 2).view(np.uint8)
+        self._taken = cv2.dilate(region, None).view(bool)
+        outline = cv2.convexHull(cv2.findNonZero(region))
+        return enclosing_box((outline + _SQUARE).reshape(-1, 2) * self._cell_px)
 
-    def deplete(self, boxes: np.ndarray, share: float = 0.0, but: np.ndarray = NO_BOXES) -> None:
-        """Leave at most `share` of the promise within boxes, (n, 4, 2), and outside `but`."""
-        np.minimum(self._left, share, out=self._left, where=self._mask(boxes) & ~self._mask(but))
+    def update(
+        self, gaze: Point, window: np.ndarray, new: Detections, cut: Detections, found: np.ndarray
+    ) -> None:
+        """Deplete after a look. `found` has every box so far; `cut` ones are still to be seen."""
+        for seen in (new, cut):
+            for core, score in zip(_cores(seen.corners), seen.scores.clip(0, 1), strict=True):
+                np.maximum(self._chance, score, out=self._chance, where=self._mask(core[None]))
+        examined = self._mask(upright_corners(window)) & ~self._mask(cut.corners)
+        cores, fovea = self._mask(_cores(found)), self._mask(gaze + self._fovea_px * _DISC)
+        halos = cv2.dilate(self._mask(found).view(np.uint8), None, iterations=HALO_CELLS).view(bool)
+        spent = (self._taken | (halos & examined)) & ~cores | fovea & examined
+        for box in found[distances_to_boxes(gaze[None], found)[0] <= self._fovea_px, None]:
+            span = self._fovea_px + SPAN_HEIGHTS * box_heights(box)[0]
+            spent |= self._mask(box) & self._mask(gaze + span * _DISC)
+        for cells, share in ((examined & ~cores, REJECTED_SHARE), (cores, CONFIRMED_SHARE)):
+            np.minimum(self._left, share, out=self._left, where=cells)
+        self._left[spent] = 0
+        self._settle()
 
-    def _mask(self, boxes: np.ndarray) -> np.ndarray:
-        return box_mask(boxes / self._cell_px, self.guess.shape)
+    def _settle(self) -> None:
+        """Work out the promise `remaining` in each cell: 0 where it is not worth a look."""
+        worth = self._chance * self._left
+        self.remaining = cv2.threshold(worth, LEAST_PROMISE, 0, cv2.THRESH_TOZERO)[1]
+        self._taken = np.zeros(worth.shape, bool)
+
+    def _mask(self, polygons: np.ndarray) -> np.ndarray:
+        mask = np.zeros(self.guess.shape, np.uint8)
+        cells = (polygons / self._cell_px - 0.5).clip(-1e4, 1e4)  # within OpenCV's fixed point
+        for polygon in np.rint(cells * 16).astype(np.int32):
+            cv2.fillConvexPoly(mask, polygon, 1, shift=4)
+        return mask.view(bool)
 
     def _cells(self, bounds: np.ndarray) -> tuple[slice, slice]:
         size = np.array(self.guess.shape[::-1])
         left, top = np.floor(bounds[0] / self._cell_px).clip(0, size - 1).astype(int).tolist()
         right, bottom = np.ceil(bounds[1] / self._cell_px).astype(int).tolist()
         return slice(top, bottom), slice(left, right)
+
+
+def _cores(boxes: np.ndarray) -> np.ndarray:
+    middles = boxes.mean(axis=1, keepdims=True)
+    return middles + CORE_SHARE * (boxes - middles)

@@ -12,17 +12,16 @@ import numpy as np
 from PIL import Image
 
 from gazeforage.findings import FINDING_COLUMNS, Finding, Look, new_among
-from gazeforage.fovea import Sight, examine
+from gazeforage.fovea import examine
 from gazeforage.guidance.forager import Forager
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.streams import stream_key
 from gazeforage.model import ModelLike, load_model
-from gazeforage.perception.box_distances import distances_to_boxes
-from gazeforage.perception.boxes import Detections, upright_corners
+from gazeforage.perception.boxes import Detections
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.images import ImageSource, read_image
-from gazeforage.promise import OFF_CENTRE_SHARE, Promise
+from gazeforage.promise import Promise
 from gazeforage.search_picture import draw_search
 from gazeforage.settings import pixels_per_degree, whole_number
 from gazeforage.targets import Check, Target, TargetLike, as_target, text_target
@@ -34,7 +33,6 @@ DEFAULT_FIXATIONS = 10
 MOST_FIXATIONS = 10_000
 GLANCE_MEGAPIXELS = (0.01, 16.0)
 FOVEA_RADIUS_DEG = 1.0
-_DISC = np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(1, -1, 2)
 
 
 class Search:
@@ -67,9 +65,11 @@ class Search:
         self.ppd = pixels_per_degree(ppd, width, height)
         started = time.perf_counter()
         overview = glance(self.image, glance_megapixels * 1e6)
-        self._promise = Promise(self.target.guess(overview), width, height)
+        grid, guess = Grid.over(width, height, self.ppd), self.target.guess(overview)
+        fovea_px = FOVEA_RADIUS_DEG * self.ppd
+        self._promise = Promise(guess, (width, height), grid.cell_px.max(), fovea_px)
         key = stream_key(seed, overview[::8, ::8].tobytes())
-        self._eye = Forager(model.walk, Grid.over(width, height, self.ppd), seed, key)
+        self._eye = Forager(model.walk, grid, seed, key)
         self.looks: list[Look] = []
         self.findings: list[Finding] = []
         self.stopped: str | None = None
@@ -108,11 +108,12 @@ class Search:
         shift = self._eye.shift(
             Landscape.from_maps(grid, value=remaining).with_priority(remaining > 0)
         )
-        gaze = self._eye.gaze
-        candidate = self._promise.take_candidate(gaze, grid.cell_px.max())
-        sight = examine(self.image, self.target, gaze, candidate, self._promise)
-        self._deplete(gaze, sight)
-        new = new_among(sight.whole, self.detections.corners)
+        gaze, known = self._eye.gaze, self.detections.corners
+        candidate = self._promise.take_candidate(gaze, known)
+        sight = examine(self.image, self.target, gaze, known, candidate, self._promise)
+        new = new_among(sight.whole, known)
+        found = np.concatenate([known, new.corners])
+        self._promise.update(gaze, sight.window, new, new_among(sight.cut, found), found)
         self.pixels_examined += sight.pixels
         self.seconds_spent += time.perf_counter() - started
         window = tuple(sight.window.ravel().tolist())
@@ -147,17 +148,6 @@ class Search:
         if len(self.looks) >= self.fixations:
             return "the fixations are spent"
         return "the time is spent" if self.seconds_spent + look_seconds > self.seconds else None
-
-    def _deplete(self, gaze: np.ndarray, sight: Sight) -> None:
-        radius = FOVEA_RADIUS_DEG * self.ppd
-        self._promise.raise_to(sight.whole)
-        self._promise.raise_to(sight.cut)
-        self._promise.deplete(
-            upright_corners(sight.window), OFF_CENTRE_SHARE, but=sight.cut.corners
-        )
-        central = distances_to_boxes(gaze[None], sight.whole.corners)[0] <= radius
-        self._promise.deplete(sight.whole.corners[central])
-        self._promise.deplete((gaze + radius * _DISC).clip(*sight.window), but=sight.cut.corners)
 
 
 def checked_budget(
