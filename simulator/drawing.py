@@ -94,7 +94,7 @@ def plot_scanpaths(
             raise ValueError(f"observers are numbers from 1 to {part.rows[-1, 0]:.0f}: {observers}")
     figure, axes = _canvas(part, ax, faded=0.2)
     size = 1.0 if len(paths) <= MOST_IN_LEGEND else 0.7
-    size *= min(1.0, 0.35 + max(axes.bbox.size) / figure.dpi / SIDE_IN)
+    size *= np.clip(max(axes.bbox.size) / figure.dpi / SIDE_IN, 0.65, 1)
     for path, colour in zip(paths, itertools.cycle(COLOURS)):
         draw_scanpath(axes, path, colour, size, f"observer {path['observer'][0]}")
     if ax is None:

@@ -85,13 +85,21 @@ def step(
     material: Material, size: Size = (1280, 720), steps: int = 300, turning: bool = False
 ) -> Figures:
     picture, times, process, settled = material.pixels(*size), np.ones(steps), psutil.Process(), 0
-    eye = gf.Observer(camera=gf.Camera.from_fov(*size, 60)) if turning else gf.Observer()
+    eye, head = gf.Observer(), None
+    if turning:
+        head = gf.SimulatedHead(
+            material.pixels(3200, 2400), gf.Camera.from_fov(*size, 60), span_deg=150
+        )
+        eye = gf.Observer(camera=head.camera, limits=head.limits)
     for number in range(-steps // 10, steps):  # the first tenth is for warming up
-        frame = np.roll(picture, 2 * number, axis=1)
-        pose = ((-120 * number / size[0] + 180) % 360 - 180, 0) if turning else None
+        frame = head.view() if head else np.roll(picture, 2 * number, axis=1)
         started = time.process_time()
-        eye.step(frame, steps + number / 30, pose)
+        gaze = eye.step(frame, steps + number / 30, head.pose if head else None)
         times[number] = time.process_time() - started
+        if head:
+            assert gaze.pan_deg is not None and gaze.tilt_deg is not None
+            head.command(gaze.pan_deg, gaze.tilt_deg)
+            head.advance(1 / 30)
         settled = settled if number else process.memory_info().rss
     return {
         "cpu_s": times.mean(),

@@ -82,7 +82,14 @@ CASES = (
     _call("find_text 1280x720", "find_text", size=HD, yardsticks=5),
     _call("find_text 24 megapixels", "find_text", True, size=HUGE),
     _call("Observer.step 1280x720", "step", yardsticks=1.3, p99_yardsticks=2.7),
-    _call("Observer.step, camera", "step", True, turning=True, yardsticks=1.3, p99_yardsticks=2.7),
+    _call(
+        "Observer.step, turning head",
+        "step",
+        True,
+        turning=True,
+        yardsticks=1.3,
+        p99_yardsticks=2.7,
+    ),
     _call(
         "Observer.step, 100,000 at 160x120",
         "step",
