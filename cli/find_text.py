@@ -39,7 +39,7 @@ def find_text(
     classifiers: Classifiers = None,
     glance: Annotated[
         float, typer.Option(metavar="MEGAPIXELS", help="Raise it for fine print in large images.")
-    ] = 0.3,
+    ] = 0.25,
     every: Annotated[
         float, typer.Option(metavar="SECONDS", help="Between a video's searched frames; 0 is all.")
     ] = 1.0,

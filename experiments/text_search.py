@@ -14,7 +14,6 @@ import pandas as pd
 from gazeforage.experiments.text_boxes import TextImage, read_text_set
 from gazeforage.experiments.text_looks import words_looked_at
 from gazeforage.experiments.text_scores import TextScore, score_boxes
-from gazeforage.findings import new_among
 from gazeforage.fovea import CONTEXT_PX, LEAST_WINDOW, examine
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import read_image
@@ -88,7 +87,7 @@ def _checked(task: Task, gazes: Iterable[Sequence[float]]) -> Iterator[Step]:
     corners, pixels = NO_BOXES, 0
     for x, y in itertools.islice(gazes, task.fixations):
         sight = examine(task.image, task.target, np.array([x, y]), corners)
-        corners = np.concatenate([corners, new_among(sight.whole, corners).corners])
+        corners = np.concatenate([corners, sight.whole.corners])
         pixels += sight.pixels
         yield Step((x, y), corners, pixels)
 

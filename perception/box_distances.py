@@ -1,13 +1,27 @@
 """How far points are from boxes."""
 
+import math
+
+import numba
 import numpy as np
 
 
 def distances_to_boxes(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """From each point (n, 2) to each convex box (m, 4, 2), as (n, m); 0 inside."""
-    edges = np.roll(corners, -1, axis=1) - corners
-    offsets = points[:, None, None] - corners
-    along = ((offsets * edges).sum(axis=3) / np.maximum((edges**2).sum(axis=2), 1e-9)).clip(0, 1)
-    to_edges = np.linalg.norm(offsets - along[..., None] * edges, axis=3).min(axis=2)
-    side = edges[..., 0] * offsets[..., 1] - edges[..., 1] * offsets[..., 0]
-    return np.where((side > 0).all(axis=2) | (side < 0).all(axis=2), 0, to_edges)
+    return _distances(np.array(points, float, order="C"), np.array(corners, float, order="C"))
+
+
+@numba.njit(cache=True)
+def _distances(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    distances = np.empty((len(points), len(corners)))
+    for i, j in np.ndindex(distances.shape):
+        nearest, sides = math.inf, 0
+        for k in range(4):
+            x, y = points[i, 0] - corners[j, k, 0], points[i, 1] - corners[j, k, 1]
+            dx = corners[j, k - 1, 0] - corners[j, k, 0]
+            dy = corners[j, k - 1, 1] - corners[j, k, 1]
+            along = min(max((x * dx + y * dy) / max(dx * dx + dy * dy, 1e-9), 0), 1)
+            nearest = min(nearest, math.hypot(x - along * dx, y - along * dy))
+            sides += (dx * y > dy * x) - (dx * y < dy * x)
+        distances[i, j] = 0 if abs(sides) == 4 else nearest
+    return distances

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gazeforage.perception.images import resize
 from gazeforage.perception.network import STRIDE
 
-GLANCE_PIXELS = 300_000
+GLANCE_PIXELS = 250_000
 
 
 def skim(image: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:

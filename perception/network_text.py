@@ -18,7 +18,7 @@ from gazeforage.perception.network import STRIDE, TEXT_MARGIN, network_maps
 EDGE_CHANCE, VALLEY_SHARE, VALLEY_CELLS = 0.5, 0.8, 9
 LOWEST_SCORE = 0.88
 # An image is read at up to the longer of these sides, then reduced until it is under the shorter.
-SIDES_PX, REDUCTION = (420, 1280), 3
+SIDES_PX, REDUCTION = (480, 1280), 4
 TALL_PX = 20  # in a reduced view; shorter letters were legible in the one before
 TALL_TRUST = 0.6  # in a guess, so that the finer view outlines what both see
 LEVEL_AREA = 1.15  # a box is left upright unless that makes it this much larger

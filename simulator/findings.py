@@ -84,15 +84,11 @@ class Finding:
         )
 
 
-def is_new(corners: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Whether the `known` boxes leave most of each box uncovered; both are (n, 4, 2)."""
-    return shared_areas(corners, known).sum(axis=1) <= SAME_SHARE * box_areas(corners)
-
-
 def new_among(seen: Detections, known: np.ndarray) -> Detections:
-    """The distinct boxes that are new, best first."""
-    if not len(seen):
-        return seen
-    seen = seen.distinct()
-    new = is_new(seen.corners, known)
-    return Detections(seen.corners[new], seen.scores[new])
+    """The distinct boxes, best first, that the `known` ones (n, 4, 2) leave mostly uncovered."""
+    if len(seen):
+        areas = box_areas(seen.corners)
+        covered = shared_areas(seen.corners, known).sum(axis=1) if len(known) else 0
+        new = covered < SAME_SHARE * areas
+        seen = Detections(seen.corners[new], seen.scores[new])
+    return seen.distinct() if len(seen) > 1 else seen

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeforage.findings import is_new
+from gazeforage.findings import new_among
 from gazeforage.perception.boxes import Detections, box_heights
 from gazeforage.perception.glance import skim
 from gazeforage.perception.network import SIDE_MULTIPLE
-from gazeforage.promise import Point, Promise
+from gazeforage.promise import Candidate, Point, Promise
 from gazeforage.targets import Pixels, Target
 
 # In pixels as the check sees them. A window grows from the least to hold its candidate.
-LEAST_WINDOW = (160, 96)
+LEAST_WINDOW = (128, 96)
 MOST_WINDOW_PIXELS = 160_000
 CONTEXT_PX = 16
+GROUP_REACH_PX = (240, 128)  # from the gaze, for the candidate's neighbours
 RIM_PX = 4
-MOST_ZOOM = 1.5
 MOST_WIDENINGS = 2
 
 
@@ -35,16 +35,19 @@ def examine(
     target: Target,
     gaze: Point,
     known: np.ndarray,
-    candidate: np.ndarray | None = None,
+    candidate: Candidate | None = None,
     promise: Promise | None = None,
 ) -> Sight:
     """Check the `candidate` box, or whatever lies at the gaze, widening if it proves larger.
 
-    The window does not widen for the `known` boxes, (n, 4, 2).
+    What the `known` boxes, (n, 4, 2), already cover is left out.
     """
-    focus = gaze[None] if candidate is None else candidate
-    zoom = 1.0 if candidate is None else _zoom(target, candidate)
-    limit, points, pixels = np.array(image.shape[1::-1]), np.vstack([focus, gaze]), 0
+    zoom, points, focus = 1.0, gaze[None], gaze[None]
+    if candidate is not None:
+        zoom, focus = _zoom(target, candidate.box), candidate.box
+        reach = np.array(GROUP_REACH_PX) / zoom
+        points = np.vstack([points, focus, candidate.group.clip(gaze - reach, gaze + reach)])
+    limit, pixels = np.array(image.shape[1::-1]), 0
     for _ in range(1 + MOST_WIDENINGS):
         window, zoom = _frame(points, zoom, limit)
         (left, top), (right, bottom) = window
@@ -52,14 +55,14 @@ def examine(
         pixels += math.prod(view.shape[:2])
         seen = target.boxes(view, promise and promise.guess_within(window))
         seen = seen.scaled(view.shape, (bottom - top, right - left))
-        seen = Detections.of(seen.corners + window[0], seen.scores)
+        seen = new_among(Detections.of(seen.corners + window[0], seen.scores), known)
+        if not len(seen):
+            return Sight(window, seen, seen, pixels)
         low, high = seen.corners.min(axis=1), seen.corners.max(axis=1)
         before = (low < window[0] + RIM_PX / zoom) & (window[0] > 0)
         after = (high > window[1] - RIM_PX / zoom) & (window[1] < limit)
         cut = (before | after).any(axis=1)
         wanted = cut & ((low < focus.max(axis=0)) & (high > focus.min(axis=0))).all(axis=1)
-        if wanted.any():
-            wanted &= is_new(seen.corners, known)
         if not wanted.any():
             break
         step = np.ptp(window, axis=0) / 3
@@ -72,8 +75,7 @@ def examine(
 
 
 def _zoom(target: Target, box: np.ndarray) -> float:
-    size = max(float(box_heights(box[None])[0]), 1)
-    return min(min(max(size, target.sizes_px[0]), target.sizes_px[1]) / size, MOST_ZOOM)
+    return target.largest_px / max(float(box_heights(box[None])[0]), target.largest_px)
 
 
 def _frame(points: np.ndarray, zoom: float, limit: np.ndarray) -> tuple[np.ndarray, float]:

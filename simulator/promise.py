@@ -1,26 +1,39 @@
 """What is left to find: the periphery's guess, as the looks so far have changed it."""
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.perception.box_distances import distances_to_boxes
-from gazeforage.perception.boxes import Detections, box_heights, enclosing_box, upright_corners
+from gazeforage.perception.boxes import Detections, box_heights, enclosing_box
 from gazeforage.perception.images import fit_longer_side
 
 SIDES = (128, 1024)  # the least and the most cells along the longer side
-LEAST_PROMISE = 0.05
+LEAST_PROMISE = 0.07
 REGION_SHARE_OF_PEAK = 0.65
 # The promise that a window leaves away from the gaze, where it found something and where not.
-CONFIRMED_SHARE, REJECTED_SHARE = 0.7, 0.15
+CONFIRMED_SHARE, REJECTED_SHARE = 0.7, 0.12
+# Unexamined cells above this chance, and this many heights apart, are one group.
+GROUP_CHANCE, GAP_HEIGHTS = 0.5, 3.0
 CORE_SHARE = 0.8  # of a box's sides
 HALO_CELLS = 2  # the guess spills this far over what it saw
-# A look takes in a found box to this many of its heights beyond the fovea.
+# A look takes in a found box to this many of its heights beyond the fovea, for each fovea's
+# radius of height: a tall box is one word, while a low one is often a line of them.
 SPAN_HEIGHTS = 0.8
 
 Point = NDArray[np.float64]
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _DISC = np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(1, -1, 2)
+
+
+class Candidate(NamedTuple):
+    """Boxes, (4, 2), round a promising region and round the group that it is part of."""
+
+    box: np.ndarray
+    group: np.ndarray
 
 
 class Promise:
@@ -35,15 +48,16 @@ class Promise:
         self.guess = fit_longer_side(guess, int(np.clip(max(guess.shape), *SIDES))).clip(0, 1)
         self._chance, self._left = self.guess.copy(), np.ones_like(self.guess)
         self._cell_px = np.array(size) / self.guess.shape[::-1]
-        self._aim_px, self._fovea_px = max(aim_px, self._cell_px.max()), fovea_px
+        self._aim_px, self._diagonal_px = max(aim_px, self._cell_px.max()), math.hypot(*size)
+        self._fovea_px = min(fovea_px, self._diagonal_px)
         self._settle()
 
     def guess_within(self, bounds: np.ndarray) -> NDArray[np.float32]:
         """The periphery's guess between (left, top) and (right, bottom)."""
         return self.guess[self._cells(bounds)]
 
-    def take_candidate(self, gaze: Point, found: np.ndarray) -> np.ndarray:
-        """Deplete the most promising region at the gaze, and return its box, (4, 2).
+    def take_candidate(self, gaze: Point, found: np.ndarray) -> Candidate:
+        """The most promising region at the gaze, which the next `update` depletes.
 
         Within one of the boxes `found`, it is a square of that box's height.
         """
@@ -53,28 +67,36 @@ class Promise:
         self._left[near] = 0
         around = distances_to_boxes((np.array([seed]) + 0.5) * self._cell_px, found)[0]
         if (inside := around <= self._cell_px.max()).any():
-            return gaze + (_SQUARE - 0.5) * box_heights(found[inside]).max()
+            square = gaze + (_SQUARE - 0.5) * box_heights(found[inside]).max()
+            return Candidate(square, square)
         region = (self.remaining >= REGION_SHARE_OF_PEAK * peak).view(np.uint8)
         cv2.floodFill(region, None, seed, 2)
         region = (region == 2).view(np.uint8)
         self._taken = cv2.dilate(region, None).view(bool)
         outline = cv2.convexHull(cv2.findNonZero(region))
-        return enclosing_box((outline + _SQUARE).reshape(-1, 2) * self._cell_px)
+        box = enclosing_box((outline + _SQUARE).reshape(-1, 2) * self._cell_px)
+        likely = ((self._left == 1) & (self._chance > GROUP_CHANCE)).view(np.uint8) | region
+        gap = max(1, round(GAP_HEIGHTS * box_heights(box[None])[0] / self._cell_px.max()))
+        joined = cv2.dilate(likely, np.ones((gap + 1, gap + 1), np.uint8))
+        cv2.floodFill(joined, None, seed, 2)
+        left, top, width, height = cv2.boundingRect((joined == 2).view(np.uint8) & likely)
+        return Candidate(box, ((left, top) + _SQUARE * (width, height)) * self._cell_px)
 
     def update(
-        self, gaze: Point, window: np.ndarray, new: Detections, cut: Detections, found: np.ndarray
+        self, gaze: Point, window: np.ndarray, new: Detections, cut: Detections, known: np.ndarray
     ) -> None:
-        """Deplete after a look. `found` has every box so far; `cut` ones are still to be seen."""
-        for seen in (new, cut):
+        """Deplete after a look that added `new` boxes to the `known`; `cut` ones await theirs."""
+        for seen in filter(len, (new, cut)):
             for core, score in zip(_cores(seen.corners), seen.scores.clip(0, 1), strict=True):
                 np.maximum(self._chance, score, out=self._chance, where=self._mask(core[None]))
-        examined = self._mask(upright_corners(window)) & ~self._mask(cut.corners)
+        found, examined = np.concatenate([known, new.corners]), ~self._mask(cut.corners)
+        examined &= self._mask((window[0] + _SQUARE * (window[1] - window[0]))[None])
         cores, fovea = self._mask(_cores(found)), self._mask(gaze + self._fovea_px * _DISC)
         halos = cv2.dilate(self._mask(found).view(np.uint8), None, iterations=HALO_CELLS).view(bool)
         spent = (self._taken | (halos & examined)) & ~cores | fovea & examined
         for box in found[distances_to_boxes(gaze[None], found)[0] <= self._fovea_px, None]:
-            span = self._fovea_px + SPAN_HEIGHTS * box_heights(box)[0]
-            spent |= self._mask(box) & self._mask(gaze + span * _DISC)
+            span = self._fovea_px + SPAN_HEIGHTS * box_heights(box)[0] ** 2 / self._fovea_px
+            spent |= self._mask(box) & self._mask(gaze + min(span, self._diagonal_px) * _DISC)
         for cells, share in ((examined & ~cores, REJECTED_SHARE), (cores, CONFIRMED_SHARE)):
             np.minimum(self._left, share, out=self._left, where=cells)
         self._left[spent] = 0
@@ -88,8 +110,7 @@ class Promise:
 
     def _mask(self, polygons: np.ndarray) -> np.ndarray:
         mask = np.zeros(self.guess.shape, np.uint8)
-        cells = (polygons / self._cell_px - 0.5).clip(-1e4, 1e4)  # within OpenCV's fixed point
-        for polygon in np.rint(cells * 16).astype(np.int32):
+        for polygon in (polygons * (16 / self._cell_px) - 7.5).astype(np.int32):
             cv2.fillConvexPoly(mask, polygon, 1, shift=4)
         return mask.view(bool)
 

@@ -8,10 +8,11 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 from PIL import Image
 
-from gazeforage.findings import FINDING_COLUMNS, Finding, Look, new_among
+from gazeforage.findings import FINDING_COLUMNS, Finding, Look
 from gazeforage.fovea import examine
 from gazeforage.guidance.forager import Forager
 from gazeforage.guidance.grid import Grid
@@ -21,7 +22,7 @@ from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.boxes import Detections
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.images import ImageSource, read_image
-from gazeforage.promise import Promise
+from gazeforage.promise import LEAST_PROMISE, Promise
 from gazeforage.search_picture import draw_search
 from gazeforage.settings import pixels_per_degree, whole_number
 from gazeforage.targets import Check, Target, TargetLike, as_target, text_target
@@ -33,6 +34,8 @@ DEFAULT_FIXATIONS = 10
 MOST_FIXATIONS = 10_000
 GLANCE_MEGAPIXELS = (0.01, 16.0)
 FOVEA_RADIUS_DEG = 1.0
+# The walk follows about this power of the value, so the fovea's verdicts need it to count as much.
+VERDICT_POWER = 8
 
 
 class Search:
@@ -68,6 +71,8 @@ class Search:
         grid, guess = Grid.over(width, height, self.ppd), self.target.guess(overview)
         fovea_px = FOVEA_RADIUS_DEG * self.ppd
         self._promise = Promise(guess, (width, height), grid.cell_px.max(), fovea_px)
+        self._guessed = grid.resample(self.guess) + LEAST_PROMISE / 10
+        self._landscape = Landscape.from_maps(grid, value=self._guessed)
         key = stream_key(seed, overview[::8, ::8].tobytes())
         self._eye = Forager(model.walk, grid, seed, key)
         self.looks: list[Look] = []
@@ -105,15 +110,13 @@ class Search:
         self.stopped = self._reason_to_stop(remaining)
         if self.stopped:
             return None
-        shift = self._eye.shift(
-            Landscape.from_maps(grid, value=remaining).with_priority(remaining > 0)
-        )
+        verdicts = cv2.pow(remaining / self._guessed, VERDICT_POWER)
+        shift = self._eye.shift(self._landscape.with_priority(verdicts))
         gaze, known = self._eye.gaze, self.detections.corners
         candidate = self._promise.take_candidate(gaze, known)
         sight = examine(self.image, self.target, gaze, known, candidate, self._promise)
-        new = new_among(sight.whole, known)
-        found = np.concatenate([known, new.corners])
-        self._promise.update(gaze, sight.window, new, new_among(sight.cut, found), found)
+        new = sight.whole
+        self._promise.update(gaze, sight.window, new, sight.cut, known)
         self.pixels_examined += sight.pixels
         self.seconds_spent += time.perf_counter() - started
         window = tuple(sight.window.ravel().tolist())

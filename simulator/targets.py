@@ -16,8 +16,7 @@ from gazeforage.perception.text_detection import text_detector
 
 SURE_CHANCE = 0.5
 NAMED = network.OUTPUTS[2:]
-TEXT_SIZES_PX = (20.0, 48.0)
-OBJECT_SIZES_PX = (0.0, 96.0)
+LARGEST_TEXT_PX, LARGEST_OBJECT_PX = 64.0, 96.0
 
 Pixels = NDArray[np.uint8]
 Chances = NDArray[np.float32]
@@ -31,21 +30,21 @@ class Target:
     """`value` is the probability of the target: a map of the whole image, or a function of pixels.
 
     Without a `check`, the regions where the value is above a half count as found. Without a
-    `value`, the check's boxes in the glance are the guess. The fovea zooms so that a
-    candidate's shorter side is within `sizes_px`.
+    `value`, the check's boxes in the glance are the guess. The fovea works at full resolution,
+    except that it reduces a candidate whose shorter side is over `largest_px` to that size.
     """
 
     value: ValueFunction | ArrayLike | None = None
     check: Check | None = None
-    sizes_px: tuple[float, float] = OBJECT_SIZES_PX
+    largest_px: float = LARGEST_OBJECT_PX
 
     def __post_init__(self) -> None:
         if self.value is None and self.check is None:
             raise ValueError("a target needs a value (a map or a function), a check, or both")
         if self.check is not None and not callable(self.check):
             raise ValueError(f"check must be a function of an RGB image, not {self.check!r}")
-        if not 0 <= self.sizes_px[0] <= self.sizes_px[1] or not self.sizes_px[1] >= 4:
-            raise ValueError(f"sizes_px is (smallest, largest) in pixels; got {self.sizes_px!r}")
+        if not self.largest_px >= 4:
+            raise ValueError(f"largest_px must be 4 or more; got {self.largest_px!r}")
 
     def guess(self, glance: Pixels) -> Chances:
         """The probability of the target over the whole image, at any resolution."""
@@ -71,7 +70,7 @@ TargetLike = Target | str | ValueFunction | ArrayLike
 def text_target(detector: str | Check = "network", classifiers: Path | None = None) -> Target:
     """Text, checked by a detector of ours (`network`, `swt`, `er`) or by a function."""
     check = text_detector(detector.lower(), classifiers) if isinstance(detector, str) else detector
-    return Target(text_guess, check, TEXT_SIZES_PX)
+    return Target(text_guess, check, LARGEST_TEXT_PX)
 
 
 def as_target(target: TargetLike) -> Target:
