@@ -45,10 +45,9 @@ def figure_flow(flow: Flow, before: Grey) -> Flow:
     texture = cv2.morphologyEx(before, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     texture = np.minimum(cv2.resize(texture, size, interpolation=cv2.INTER_AREA), 24)
     x, y = cv2.split(cv2.resize(flow, size, interpolation=cv2.INTER_AREA))
-    apart = cv2.magnitude(x - np.median(x[::4, ::4]), y - np.median(y[::4, ::4]))
-    weight = (np.square(np.square(np.minimum(apart, 8))) + 0.1) * np.square(
-        texture, dtype=np.float32
-    )
+    # Not cv2.magnitude: its last bit depends on where in memory the arrays lie.
+    apart = np.square(x - np.median(x[::4, ::4])) + np.square(y - np.median(y[::4, ::4]))
+    weight = (np.square(np.minimum(apart, 64)) + 0.1) * np.square(texture, dtype=np.float32)
     sums = cv2.GaussianBlur(cv2.merge([x * weight, y * weight, weight]), (0, 0), FIGURE_BLUR / 2)
     return sums[..., :2] / (sums[..., 2:] + 0.5)
 

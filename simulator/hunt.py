@@ -119,10 +119,14 @@ class RasterPolicy:
         speeds = np.array(head.limits.speed_deg_s or (1e6, 1e6))
         speeds[0] = min(speeds[0], rules.window_deg / (rules.hold_s + 1e-6))
         self._route, self._reach = np.array(route), speeds * rules.frame_s
-        self._at, self._next = np.array(head.pose), 0
+        self._at, self._next, self._left_s = np.array(head.pose), 0, 0.0
+        # A target right at a stop is swept by only half of the window.
+        self._rest_s = 0 if endless else rules.hold_s / 2
 
     def __call__(self, view: Callable[[], NDArray[np.uint8]], time: float, pose: Pose) -> Pose:
-        if (self._at == self._route[self._next]).all():
+        if (self._at != self._route[self._next]).any():
+            self._left_s = time + self._rest_s
+        elif time >= self._left_s:
             self._next = (self._next + 1) % len(self._route)
         self._at = self._route[self._next].clip(self._at - self._reach, self._at + self._reach)
         return float(self._at[0]), float(self._at[1])

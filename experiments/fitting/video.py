@@ -12,6 +12,7 @@ from gazeforage.experiments.fitting.durations import MEAN, fit_durations
 from gazeforage.experiments.fitting.recorded import Recorded
 from gazeforage.experiments.fitting.shifts import ShiftFit
 from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.landscape import FACE, LOG_MAP, TEXT, Landscape
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.guidance.timing import saccade_ms
 from gazeforage.model import Model
@@ -26,9 +27,10 @@ FREE = (
 )
 # A thing that moves alone draws the eye, which clips of people who talk are too tame to show.
 LEAST_MOTION_VALUE = 0.6
+MATCHED = {"all.value": LOG_MAP, "all.face": FACE, "all.text": TEXT}
 ROUNDS = 6
 SHORT_DEG = 2.0
-CALIBRATION_FRAMES, CALIBRATION_MS, CALIBRATION_ROUNDS = 24, 20_000.0, 4
+CALIBRATION_FRAMES, CALIBRATION_MS, CALIBRATION_ROUNDS = 24, 20_000.0, 6
 FEWEST_SHIFTS = 200
 
 
@@ -98,27 +100,39 @@ def _rhythm(human: Dataset) -> tuple[float, float, float]:
 def _calibrated(
     walk: WalkParameters, recordings: Sequence[Recorded], interval_ms: float, short_share: float
 ) -> WalkParameters:
-    """The likelihood sees the walk only after people's histories. Left to itself it drifts, so
-    set its pace and its share of short shifts while it runs freely."""
-    landscapes = [
-        r.trials.landscape for r in recordings[:: -(-len(recordings) // CALIBRATION_FRAMES)]
-    ]
+    """The likelihood sees the walk only after people's histories. Left to itself it strays, so
+    match its pace, its share of short shifts and what it lands on while it runs freely."""
+    sample = recordings[:: -(-len(recordings) // CALIBRATION_FRAMES)]
+    theirs = np.hstack(
+        [
+            _under(r.trials.landscape, r.trials.points[:, 1:][r.trials.scored[:, :-1]])
+            for r in recordings
+        ]
+    )
     observers = range(1, max(len(walk.observers), 15) + 1)
     for _ in range(CALIBRATION_ROUNDS):
-        intervals, short = [], []
-        for key, landscape in enumerate(landscapes):
+        intervals, short, under = [], [], []
+        for key, landscape in enumerate(recorded.trials.landscape for recorded in sample):
             rows = sample_scanpaths(
                 walk, landscape, None, 0, np.uint64(key), observers, None, CALIBRATION_MS
             )
-            steps = np.diff(rows, axis=0)[rows[1:, 1] > 0]
-            degrees = (
-                np.hypot(*(steps[:, 2:4] / landscape.grid.cell_px).T) * landscape.grid.cell_deg
-            )
-            intervals.append(steps[:, 4])
-            short.append(degrees < SHORT_DEG)
-        slower = np.log(interval_ms / np.concatenate(intervals).mean())
-        shorter = 5 * (short_share - np.concatenate(short).mean())  # a share moves by about 1/5
-        walk = walk.updated(
-            {MEAN: walk[MEAN] + float(slower), "all.to_feed": walk["all.to_feed"] + float(shorter)}
-        )
+            cells, moved = landscape.grid.to_cells(rows[:, 2:4]), np.flatnonzero(rows[:, 1] > 0)
+            intervals.append(rows[moved, 4] - rows[moved - 1, 4])
+            short.append(np.hypot(*(cells[moved] - cells[moved - 1]).T) * landscape.grid.cell_deg)
+            under.append(_under(landscape, cells[moved]))
+        ours = np.hstack(under)
+        # Newton's step if landings were independent; they are not, so take half of it.
+        spread = np.cov(np.hstack([ours, theirs])) + 0.02 * np.eye(len(MATCHED))
+        pulls = np.linalg.solve(spread, theirs.mean(1) - ours.mean(1)) / 2
+        steps = {
+            **dict(zip(MATCHED, pulls, strict=True)),
+            MEAN: np.log(interval_ms / np.concatenate(intervals).mean()),
+            "all.to_feed": 4 * (short_share - (np.concatenate(short) < SHORT_DEG).mean()),
+        }
+        walk = walk.updated({name: walk[name] + float(step) for name, step in steps.items()})
     return walk
+
+
+def _under(landscape: Landscape, cells: np.ndarray) -> np.ndarray:
+    column, row = cells.astype(int).T
+    return landscape.value[:, row, column][list(MATCHED.values())]

@@ -1,0 +1,104 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from gazeforage.perception.video import VideoReader, VideoWriter, read_still
+
+
+def picture(level, width=64, height=48):
+    image = np.zeros((height, width, 3), np.uint8)
+    image[:, : width // 2, 0], image[:, width // 2 :, 2] = 220, level
+    return image
+
+
+def encode(path, codec, count=40, options=None, prepare=lambda stream: None, first=0):
+    rng = np.random.default_rng(0)
+    with av.open(str(path), "w", options=options or {}) as container:
+        stream = container.add_stream(codec, rate=10)
+        stream.width, stream.height = 64, 48
+        prepare(stream)
+        for number in range(count):
+            noisy = picture(200) | rng.integers(0, 32, (48, 64, 3), np.uint8)
+            frame = av.VideoFrame.from_ndarray(noisy, format="rgb24")
+            frame.pts = first + number
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_uneven_times_and_colours_survive_a_round_trip(tmp_path, suffix):
+    times = [0, 0.04, 0.05, 0.4, 0.43, 1.5]
+    with VideoWriter(path := tmp_path / f"a{suffix}") as writer:
+        for number, time in enumerate(times):
+            writer.write(picture(40 * number), time)
+    frames = list((reader := VideoReader(path)).frames())
+    assert [frame.time_s for frame in frames] == pytest.approx(times, abs=1e-3)
+    assert [frame.image[24, 50, 2] for frame in frames] == pytest.approx(range(0, 240, 40), abs=8)
+    assert frames[0].image[24, 10] == pytest.approx([220, 0, 0], abs=8)
+    assert (reader.width, reader.height, reader.damage) == (64, 48, None)
+
+
+def test_an_odd_size_is_written(tmp_path):
+    with VideoWriter(path := tmp_path / "odd.mp4") as writer:
+        writer.write(picture(0, 65, 47), 0)
+    assert read_still(path).shape == (48, 66, 3)
+
+
+def test_time_starts_at_the_first_frame(tmp_path):
+    reader = VideoReader(encode(tmp_path / "late.mp4", "libx264", 5, first=30))
+    assert [frame.time_s for frame in reader.frames()] == pytest.approx(np.arange(5) / 10)
+    assert (reader.end_s, reader.damage) == (pytest.approx(0.5), None)
+
+
+def test_a_phones_rotation_is_applied(tmp_path):
+    path = encode(tmp_path / "a.mp4", "libx264", 2, prepare=lambda s: s.set_display_rotation(90))
+    image = read_still(path)
+    assert image.shape == (64, 48, 3)
+    assert image[-8, 24, 0] > 200 > image[8, 24, 0]  # anticlockwise: the left goes to the bottom
+
+
+def test_wide_pixels_are_made_square_and_large_frames_shrunk(tmp_path):
+    def widen(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(2)
+
+    reader = VideoReader(encode(tmp_path / "a.mp4", "libx264", 2, prepare=widen), longer_side=64)
+    assert next(reader.frames()).image.shape == (24, 64, 3)
+    assert (reader.width, reader.height) == (128, 48)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {"movflags": "faststart"}),
+        ("a.mkv", "libx264", {}),
+        ("a.avi", "mpeg4", {}),
+    ],
+)
+def test_a_file_cut_short_gives_its_first_frames_and_says_so(tmp_path, name, codec, options):
+    reader = VideoReader(path := encode(tmp_path / name, codec, 100, options))
+    assert len(list(reader.frames())) == 100 and reader.damage is None
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert 10 < len(list(reader.frames())) < 90
+    assert f"{name} is damaged after {reader.end_s:.2f} s" in reader.damage
+
+
+@pytest.mark.parametrize("content", [b"", b"not a video" * 99])
+def test_a_file_without_frames_is_refused(tmp_path, content):
+    (path := tmp_path / "bad.mp4").write_bytes(content)
+    with pytest.raises(ValueError, match=r"bad\.mp4 holds no video.*export it"):
+        read_still(path)
+
+
+def test_a_playlist_is_not_followed(tmp_path):
+    encode(tmp_path / "other.mp4", "libx264", 2)
+    (path := tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(ValueError, match="holds no video"):
+        read_still(path)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"gone\.mp4"):
+        read_still(tmp_path / "gone.mp4")
