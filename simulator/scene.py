@@ -14,6 +14,7 @@ from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials, bits_over_uniform, next_cell_chances
 from gazeforage.guidance.streams import stream_key
+from gazeforage.inputs import dataset_ppd
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
@@ -25,6 +26,9 @@ DIGEST_SIDE = 512
 
 class Scene:
     """An image (a path, an RGB array or a PIL image) as a model perceives it.
+
+    Without `ppd`, a file in a data set has the scale that its images.csv gives, and any other
+    image's longer side spans 33 degrees.
 
     `saliency` and `value` replace the model's own maps; `priority` multiplies the density, and
     its zeros forbid. Each is non-negative and covers the whole image, at any resolution.
@@ -45,6 +49,8 @@ class Scene:
         self.path = Path(image) if isinstance(image, str | os.PathLike) else None
         self.name = name or (self.path.name if self.path else "image")
         self.height, self.width = self.image.shape[:2]
+        if ppd is None and self.path:
+            ppd = dataset_ppd(os.path.abspath(self.path))  # noqa: PTH100
         self.ppd = pixels_per_degree(ppd, self.width, self.height)
         self.grid = Grid.over(self.width, self.height, self.ppd)
         self.percept = Percept(self.image, self.ppd)
@@ -85,19 +91,23 @@ class Scene:
         Every fixation that begins within the duration is kept whole.
         """
         viewing = Viewing(observers, duration, fixations, seed)
+        part = self.sample_observers(viewing, range(1, viewing.observers + 1))
+        return Scanpaths([part], self.model, viewing)
+
+    def sample_observers(self, viewing: Viewing, observers: range) -> ImageScanpaths:
+        """What `sample` gives these observers, so that workers can share a large request."""
         rows = sample_scanpaths(
             self.model.walk,
             self.landscape,
             self._view,
             viewing.seed,
             stream_key(viewing.seed, self.digest),
-            range(1, viewing.observers + 1),
+            observers,
             viewing.fixations,
             None if viewing.duration is None else viewing.duration * 1000,
         )
         source = self.path or self.image
-        part = ImageScanpaths(self.name, self.width, self.height, self.ppd, rows, source)
-        return Scanpaths([part], self.model, viewing)
+        return ImageScanpaths(self.name, self.width, self.height, self.ppd, rows, source)
 
     def forager(self, observer: int = 1, seed: int = 0) -> Forager:
         """An eye at the start of the scanpath that `sample` gives this observer."""

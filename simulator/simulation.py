@@ -19,7 +19,6 @@ from gazeforage.tasks import (
     Task,
     open_scene,
     plan_tasks,
-    sample_observers,
     simulate_task,
     warm_up,
 )
@@ -72,7 +71,7 @@ def simulate(
     for place, source in enumerate(sources):
         if not isinstance(source, str | os.PathLike):
             scene = open_scene(job, source, "image" if alone else f"image_{place}", ppd, maps)
-            ordered.append(sample_observers(scene, viewing, range(1, viewing.observers + 1)))
+            ordered.append(scene.sample_observers(viewing, range(1, viewing.observers + 1)))
     return Scanpaths(ordered, model, viewing)
 
 

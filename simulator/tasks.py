@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gazeforage.guidance.forager import sample_scanpaths
-from gazeforage.guidance.streams import stream_key
 from gazeforage.inputs import InputFile, output_stems
 from gazeforage.model import Model
 from gazeforage.perception.images import ImageSource
@@ -111,22 +109,6 @@ def open_scene(
     return Scene(image, job.model, ppd, name=name, **{r: load_map(m) for r, m in maps.items()})
 
 
-def sample_observers(scene: Scene, viewing: Viewing, observers: range) -> ImageScanpaths:
-    """The scanpaths that `scene.sample` gives these observers."""
-    rows = sample_scanpaths(
-        scene.model.walk,
-        scene.landscape,
-        scene._view,
-        viewing.seed,
-        stream_key(viewing.seed, scene.digest),
-        observers,
-        viewing.fixations,
-        None if viewing.duration is None else viewing.duration * 1000,
-    )
-    source = scene.path or scene.image
-    return ImageScanpaths(scene.name, scene.width, scene.height, scene.ppd, rows, source)
-
-
 class Outcome(NamedTuple):
     part: ImageScanpaths
     about: dict[str, object]  # the input's entry in the record
@@ -140,7 +122,7 @@ def simulate_task(job: Job, task: Task, keep_damaged: bool = False) -> Outcome:
         raise OSError("it is not a file, or is a folder that cannot be listed")
     if not item.is_video:
         scene = open_scene(job, item.path, item.name, item.ppd, task.maps)
-        part = sample_observers(scene, viewing, task.observers)
+        part = scene.sample_observers(viewing, task.observers)
         return Outcome(part, part.geometry, scene)
     from gazeforage.video_simulation import simulate_video
 
@@ -170,7 +152,7 @@ def simulate_task(job: Job, task: Task, keep_damaged: bool = False) -> Outcome:
 def warm_up(job: Job) -> None:
     """Load, or compile once, the code that every task will need."""
     scene = Scene(np.zeros((48, 64, 3), np.uint8), job.model, 24)
-    block = sample_observers(scene, Viewing(fixations=1), range(1, 2)).columns()
+    block = scene.sample_observers(Viewing(fixations=1), range(1, 2)).columns()
     for path in job.tables.values():
         format_of(path).encode(block)
 
