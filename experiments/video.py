@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
@@ -106,7 +107,9 @@ def _on_first_frame(
 ) -> pd.DataFrame:
     """The still-image model, looking at the first frame for as long as the clip lasts."""
     clip = video.scanpaths
-    scene = Scene(resize(clip.picture(), clip.width, clip.height), model, clip.ppd, name=clip.name)
+    scene = Scene(
+        resize(np.asarray(clip.source), clip.width, clip.height), model, clip.ppd, name=clip.name
+    )
     return scene.sample(observers, duration=video.times_ms[-1] / 1000, seed=seed).to_frame()
 
 

@@ -61,7 +61,7 @@ def flow_at(flow: Flow, places: ArrayLike) -> NDArray[np.float64]:
 
 def pulled(image: np.ndarray, flow: Flow) -> np.ndarray:
     """For each pixel, the value of `image` where the flow points."""
-    rows, columns = np.indices(flow.shape[:2], np.float32, sparse=True)
+    rows, columns = np.indices(flow.shape[:2], np.float32)
     x, y = flow[..., 0] + columns, flow[..., 1] + rows
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 

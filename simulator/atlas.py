@@ -40,8 +40,8 @@ class Atlas:
         self.camera, self.wraps = camera, right - left >= 360
         if self.wraps:
             left, right = -180.0, 180.0
-        size = (round(span * UNITS_PER_DEGREE) for span in (right - left, top - bottom))
-        self.grid = grid = Grid.over(*size, ppd=UNITS_PER_DEGREE)
+        width, height = (round(span * UNITS_PER_DEGREE) for span in (right - left, top - bottom))
+        self.grid = grid = Grid.over(width, height, UNITS_PER_DEGREE)
         self.corner = np.array([left, top])
         self.cell_deg = np.array([(right - left) / grid.columns, (bottom - top) / grid.rows])
         self.pans = left + (np.arange(grid.columns) + 0.5) * self.cell_deg[0]
@@ -73,7 +73,8 @@ class Atlas:
         visible = self.camera.holds(pixels).reshape(self.seen.shape)
         places = pixels.astype(np.float32).reshape(*visible.shape, 2)
         places[~visible] = 0
-        return places / np.array([self.camera.width, self.camera.height], np.float32), visible
+        places /= np.array([self.camera.width, self.camera.height], np.float32)
+        return places, visible
 
     def sampled(self, values: Layer, places: Layer) -> Layer:
         """A map of the frame at `places`, averaged first so that nothing falls between cells."""

@@ -55,6 +55,7 @@ class Audience:
         self.streams = np.zeros((count, 1), np.uint64)
         self.rested_ms = np.zeros(count)  # when each eye's depletion last recovered
         self.marks = np.zeros((0, 2))
+        self._sight: Sight | None = None
         self._employ(model, watching, fresh=True)
         self.fixations = np.zeros((count, len(COLUMNS)))
         self.fixations[:, OBSERVER], self.fixations[:, ACTION] = observers, -1
@@ -110,7 +111,7 @@ class Audience:
         ended = []
         while len(due := np.flatnonzero(self.ends_ms <= 1000 * time_s)):
             ended.append(self.fixations[due])
-            for eye in due:
+            for eye in due.tolist():
                 self.shift(eye)
         return ended
 
@@ -139,14 +140,14 @@ class Audience:
         for point in (LAST_GAZE, GAZE):
             places = self.footage.moved(self.tracks[:, point] / self._cells)
             self.tracks[:, point] = self._on_grid(places)
-        self.end_by(time_s + REACTION_S, ((places < 0) | (places > 1)).any(axis=1))
+        self.end_by(time_s + REACTION_S, np.abs(places - 0.5).max(axis=1) > 0.5)
 
     def _on_grid(self, places: Doubles) -> Doubles:
         return (places * self._cells).clip(0, self._cells - 1e-6)
 
     def _employ(self, model: Model, watching: Watching, fresh: bool) -> None:
         self.model, self.watching = model, watching
-        self._sight: Sight | None = None
+        self._sight = None
         walk, key = watching.walk_of(model), stream_key(self.seed, self.footage.grey.tobytes())
         self.foragers: list[Forager] = []
         for eye, observer in enumerate(self.observers):

@@ -94,7 +94,8 @@ class Camera:
             raise ValueError(
                 f"a camera matrix is [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]; got {k.tolist()}"
             )
-        return cls(width, height, *k[[0, 4, 2, 5]], tuple(np.ravel(distortion)), fisheye)
+        fx, fy, cx, cy = k[[0, 4, 2, 5]]
+        return cls(width, height, fx, fy, cx, cy, tuple(np.ravel(distortion)), fisheye)
 
     @classmethod
     def from_file(cls, path: PathLike, *, rectified: bool = False) -> "Camera":

@@ -82,7 +82,7 @@ class FixedEye:
 
     def _objects_now(self) -> tuple[ProtoObject, ...]:
         places = self.audience.footage.moved(self.audience.marks)
-        inside = ((places >= 0) & (places < 1)).all(axis=1)
+        inside = np.abs(places - 0.5).max(axis=1) < 0.5
         return objects_at(self.objects, places * (self.grid.width, self.grid.height), inside)
 
 

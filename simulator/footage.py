@@ -8,7 +8,7 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from gazeforage.guidance.grid import Grid
 from gazeforage.perception import flow as optical
@@ -40,7 +40,7 @@ class Footage:
         self.drift = optical.figure_flow(flow, before)
         return flow
 
-    def moved(self, places: ArrayLike) -> NDArray[np.float64]:
+    def moved(self, places: NDArray[np.float64]) -> NDArray[np.float64]:
         """Where (n, 2) places of the key frame are now, both as fractions of the frame."""
         return places + optical.flow_at(self.drift, places) / self.grey.shape[::-1]
 

@@ -52,7 +52,8 @@ class Hunt:
 
     def random_start(self, rng: np.random.Generator) -> Doubles:
         """A pose in range: of a few drawn, the first with no target in its window."""
-        poses = rng.uniform(*self.head.limits.ranges, (100, 2))
+        least, most = self.head.limits.ranges
+        poses = rng.uniform(least, most, (100, 2))
         return next((pose for pose in poses if not self._in_window(pose).any()), poses[0])
 
     @property
@@ -77,7 +78,7 @@ class Hunt:
         return self.head.time if self.found else math.inf
 
     def _in_window(self, pose: ArrayLike) -> NDArray[np.bool_]:
-        return (np.abs(wrapped(self.targets - pose)) <= self.rules.window_deg / 2).all(axis=1)
+        return np.abs(wrapped(self.targets - pose)).max(axis=1) <= self.rules.window_deg / 2
 
 
 class ModelPolicy:
@@ -143,7 +144,8 @@ class RandomPolicy:
         if np.abs(self._limits.gap(np.array(pose), self._goal)).max() > 0.5:
             self._left_s = time + self._hold_s
         elif time >= self._left_s:
-            self._goal, self._left_s = self._rng.uniform(*self._limits.ranges), time + self._hold_s
+            least, most = self._limits.ranges
+            self._goal, self._left_s = self._rng.uniform(least, most, 2), time + self._hold_s
         return float(self._goal[0]), float(self._goal[1])
 
 

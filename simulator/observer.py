@@ -275,7 +275,7 @@ class Observer:
         angles = pan_and_tilt(ray if pose is None else rotation(*pose) @ ray)
         goal = self.limits.nearest(angles, self._command)
         self._command = self.limits.towards(self._command, goal, seconds)
-        pan, tilt, goal_pan, goal_tilt = (*self._command.tolist(), *goal.tolist())
+        (pan, tilt), (goal_pan, goal_tilt) = self._command.tolist(), goal.tolist()
         return replace(
             gaze,
             ray=tuple(ray.tolist()),

@@ -42,12 +42,13 @@ def _colour(rng: np.random.Generator, least: int, most: int) -> tuple[int, ...]:
 
 def _house(draw: ImageDraw.ImageDraw, box: tuple[float, ...], rng: np.random.Generator) -> None:
     left, top, right, bottom = box
-    draw.rectangle(box, _colour(rng, 120, 220), (60, 55, 50), 3)
-    across, down = rng.uniform((5, 8), (10, 14)) * PIXELS_PER_DEGREE
-    glass, frame = _colour(rng, 40, 100), _colour(rng, 170, 250)
+    wall = _colour(rng, 120, 220)
+    draw.rectangle(box, wall, (60, 55, 50), 3)
+    across, down = rng.uniform((9, 12), (15, 18)) * PIXELS_PER_DEGREE
     for x in np.arange(left + across / 3, right - across, across):
         for y in np.arange(top + down / 3, bottom - down, down):
-            draw.rectangle((x, y, x + 0.55 * across, y + 0.6 * down), glass, frame, 3)
+            glass = tuple((np.multiply(wall, rng.uniform(0.45, 0.9))).astype(int).tolist())
+            draw.rectangle((x, y, x + 0.6 * across, y + 0.6 * down), glass, (225, 225, 220), 2)
 
 
 def _sign(

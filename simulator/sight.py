@@ -92,7 +92,7 @@ def moving_values(still: dict[str, Layer], motion: Layer, watching: Watching) ->
     gain, added = 1 + watching.motion_gain * motion, watching.motion_value * relative(motion)
     faces = 1 + watching.face_gain * maps.get("face", 0)
     for role in maps.keys() & {"value", "early_value"}:
-        maps[role] = (relative(maps[role]) * gain + added) * faces
+        maps[role] = ((relative(maps[role]) * gain + added) * faces).astype(np.float32)
     return maps
 
 

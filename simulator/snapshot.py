@@ -47,8 +47,9 @@ def pack(header: Mapping[str, Any], arrays: Arrays) -> bytes:
 
 def unpack(state: bytes) -> tuple[dict[str, Any], Arrays]:
     try:
+        with zipfile.ZipFile(io.BytesIO(state)) as listing:
+            fits = sum(entry.file_size for entry in listing.infolist()) <= MAX_BYTES
         with np.lib.npyio.NpzFile(io.BytesIO(state), allow_pickle=False) as archive:
-            fits = sum(entry.file_size for entry in archive.zip.infolist()) <= MAX_BYTES
             arrays = dict(archive) if fits else {}
         header = json.loads(arrays.pop("header").tobytes())
         known = header["format"] == FORMAT

@@ -86,7 +86,7 @@ class TurningEye:
         self._centre_on_target()
         self.track[[memory.LAST_X, memory.LAST_Y]] = self.track[[memory.X, memory.Y]]
         self._look()
-        self.dwell_ms = self.forager.dwell(self._landscape())
+        self.dwell_ms = GLANCE_MS
         self.rested_s, self.ends_s, self.arrived = 0.0, self.dwell_ms / 1000, True
         self.nearest_deg = self.progress_s = 0.0
 

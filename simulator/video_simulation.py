@@ -92,7 +92,7 @@ def simulate_video(
     audience = Audience(
         first.image, model, watching_for(model, watching), grid, scale, viewing.seed, numbers
     )
-    ended, times_ms, gaze, cuts_ms = [], [], [], []
+    ended, times_ms, gaze, cuts_ms = [], list[float](), [], []
     with ExitStack() as stack:
         stack.callback(frames.close)
         if overlay is not None:

@@ -38,7 +38,7 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Wa
     """`human` has the fixations on the clips that `frames` come from."""
     if (count := sum(len(frame.shifts) for frame in frames)) < FEWEST_SHIFTS:
         raise ValueError(f"fitting needs {FEWEST_SHIFTS} shifts of gaze; these clips have {count}")
-    watching = Watching(value_sources=model.sources.get("value", ()), **_motion_weights(frames))
+    watching = replace(_fit_gains(frames), value_sources=model.sources.get("value", ()))
     recordings = [frame.recorded(watching) for frame in frames]
     interval_ms, pause_ms, short_share = _rhythm(human)
     timing = {"pause_ms": pause_ms, "interval_s": interval_ms / 1000}
@@ -58,7 +58,7 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Wa
     )
 
 
-def _motion_weights(frames: Sequence[KeyFrame]) -> dict[str, float]:
+def _fit_gains(frames: Sequence[KeyFrame]) -> Watching:
     """The gains of motion and of faces under which the value map best predicts the landings."""
     at_landings, means = [], []
     for frame in frames:
@@ -76,13 +76,8 @@ def _motion_weights(frames: Sequence[KeyFrame]) -> dict[str, float]:
         return -np.log(1e-3 + np.tensordot(weights, landed) / np.tensordot(weights, mean)).mean()
 
     best = minimize(cost, np.zeros(3), bounds=[(-5, 6), (np.log(LEAST_MOTION_VALUE), 6), (-5, 6)]).x
-    return dict(
-        zip(
-            ("motion_gain", "motion_value", "face_gain"),
-            np.exp(best).round(2).tolist(),
-            strict=True,
-        )
-    )
+    gain, added, face = np.exp(best).round(2).tolist()
+    return Watching(motion_gain=gain, motion_value=added, face_gain=face)
 
 
 def _rhythm(human: Dataset) -> tuple[float, float, float]:

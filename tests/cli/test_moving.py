@@ -31,7 +31,7 @@ def clips(tmp_path_factory):
             for index, onset in enumerate(np.arange(6) * 600 + rng.uniform(0, 400), 1):
                 x, y = rng.normal((20 + 0.03 * onset, height), 3)
                 rows.append((name, observer, index, x, y, onset, rng.uniform(500, 570)))
-    columns = "image observer index x y onset_ms duration_ms".split()
+    columns = ["image", "observer", "index", "x", "y", "onset_ms", "duration_ms"]
     pd.DataFrame(rows, columns=columns).to_csv(folder / "fixations.csv", index=False)
     return folder
 

@@ -26,7 +26,9 @@ def table(first_side, image="clip.mp4", seed=0):
         for observer in range(6)
         for n in range(8)
     ]
-    frame = pd.DataFrame(rows, columns="image observer index x y onset_ms duration_ms".split())
+    frame = pd.DataFrame(
+        rows, columns=["image", "observer", "index", "x", "y", "onset_ms", "duration_ms"]
+    )
     frame[["x", "y"]] += rng.normal(0, 8, (len(frame), 2))
     return frame.assign(width=600, height=400, pixels_per_degree=20)
 

@@ -1,5 +1,6 @@
 import copy
 import gc
+import itertools
 import tracemalloc
 from dataclasses import replace
 
@@ -55,7 +56,7 @@ def test_the_result_in_a_still_scene():
     gazes = [eye.step(frame, number / 20) for number in range(80)]
     assert (gazes[0].x, gazes[0].y, gazes[0].action) == (160, 90, "onset")
     assert 3 < gazes[-1].fixation < 25
-    for before, gaze in zip(gazes, gazes[1:], strict=False):
+    for before, gaze in itertools.pairwise(gazes):
         assert gaze.shifted == (gaze.fixation > before.fixation)
         assert gaze.shifted or (gaze.x, gaze.y) == pytest.approx((before.x, before.y), abs=0.01)
         assert 0 < gaze.remaining_ms <= gaze.dwell_ms and gaze.proto_objects
