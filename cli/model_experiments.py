@@ -10,6 +10,7 @@ from gazeforage.cli.fit import DatasetFolder, ModelOutput, check_output
 
 
 def network(
+    name: Annotated[str, typer.Argument(help="value or gaze.")],
     data: Annotated[
         Path,
         typer.Argument(
@@ -17,16 +18,15 @@ def network(
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
-    work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 9 GB.")],
-    steps: Annotated[int, typer.Option(min=1, help="Batches of 8 crops.")] = 13_500,
+    work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 8 GB.")],
 ) -> None:
-    """Train the value network. Run it again to resume."""
+    """Train one of the two networks. Run it again to resume."""
     try:
         from gazeforage.experiments.value_network.student import train_network
     except ImportError as error:
         raise ImportError(f'{error}; in the source folder run: pip install ".[train]"') from error
 
-    train_network(data, work, output, steps, typer.echo)
+    train_network(name, data, work, output, typer.echo)
     typer.echo(f"Wrote {output}")
 
 

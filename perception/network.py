@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 OUTPUTS = ("early", "late", "text", "face", "person", "car")
 HABITS = ("reach", "dwell")
 PIXELS_PER_DEGREE = 14.0
+GAZE_PIXELS_PER_DEGREE = 11.5
 STRIDE = 4
 SIDE_MULTIPLE = 32
 # The text output marks each word's box, less this share of its height on every side.

@@ -11,9 +11,8 @@ from gazeforage.experiments.value_network.examples import GAZE_SETS, Example
 from gazeforage.experiments.value_network.rendered_text import add_sign
 from gazeforage.experiments.value_network.teacher import FEATURE_COMPONENTS, centre_terms
 from gazeforage.perception.images import resize
-from gazeforage.perception.network import OUTPUTS, PIXELS_PER_DEGREE, STRIDE, TEXT_MARGIN
+from gazeforage.perception.network import OUTPUTS, STRIDE, TEXT_MARGIN
 
-WIDTH, HEIGHT = 384, 320
 FEATURE_STRIDE = 16
 TEXT = OUTPUTS.index("text")
 FIXATION_SHARE = 0.35  # of the gaze target; the teacher gives the rest
@@ -118,7 +117,9 @@ def _mark_words(crop: Crop, words: NDArray[np.float64]) -> None:
     crop.weights[..., TEXT] = cv2.resize(counted | filled, size, interpolation=cv2.INTER_AREA) / 255
 
 
-def _crop(example: Example, view: View, rng: np.random.Generator, centre: np.ndarray) -> Crop:
+def _crop(
+    example: Example, view: View, ppd: float, rng: np.random.Generator, centre: np.ndarray
+) -> Crop:
     """Everything that is known about the view, the teacher's word where nothing better is."""
     assert example.teacher_maps is not None and example.teacher_features is not None
     scale = float(np.sqrt(abs(np.linalg.det(view.linear))))
@@ -127,7 +128,7 @@ def _crop(example: Example, view: View, rng: np.random.Generator, centre: np.nda
         source = resize(source, *np.maximum(view.source_size * scale * 1.1, 1).astype(int).tolist())
     crop = Crop.unlabelled(_recolour(view.of(source, 1), rng))
     # The teacher saw one scale, and speaks only for crops that are near it.
-    trust = np.exp(-((np.log(scale * example.ppd / PIXELS_PER_DEGREE) / 0.7) ** 4))
+    trust = np.exp(-((np.log(scale * example.ppd / ppd) / 0.7) ** 4))
     inside = view.inside(STRIDE)
     logits = np.dstack([view.of(m, STRIDE) for m in cv2.split(example.teacher_maps)])
     crop.targets[:] = 1 / (1 + np.exp(-logits))
@@ -146,11 +147,13 @@ def _crop(example: Example, view: View, rng: np.random.Generator, centre: np.nda
     parts = np.split(features, FEATURE_COMPONENTS // 4, axis=2)
     crop.features[:] = np.dstack([view.of(np.ascontiguousarray(p), FEATURE_STRIDE) for p in parts])
     crop.feature_weights[:] = view.inside(FEATURE_STRIDE) * trust
-    _mark_gaze(crop, example, view, logits[..., :2], centre)
+    _mark_gaze(crop, example, view, logits[..., :2], ppd, centre)
     return crop
 
 
-def _mark_gaze(crop: Crop, example: Example, view: View, logits: Array, centre: np.ndarray) -> None:
+def _mark_gaze(
+    crop: Crop, example: Example, view: View, logits: Array, ppd: float, centre: np.ndarray
+) -> None:
     y, x = torch.meshgrid(torch.linspace(-1, 1, 45), torch.linspace(-1, 1, 60), indexing="ij")
     weights = centre[GAZE_SETS.index(example.dataset) if example.dataset in GAZE_SETS else 0]
     bias = np.einsum("pk,khw->hwp", weights, centre_terms(x, y).numpy())
@@ -162,18 +165,28 @@ def _mark_gaze(crop: Crop, example: Example, view: View, logits: Array, centre: 
         seen = ((cells >= 0) & (cells < density.shape[1::-1])).all(1)
         counts = np.zeros_like(density)
         np.add.at(counts, (*cells[seen].T[::-1], example.fixations[seen, 2].astype(int)), 1)
-        blurred = cv2.GaussianBlur(counts, (0, 0), FIXATION_BLUR_DEG * PIXELS_PER_DEGREE / STRIDE)
+        blurred = cv2.GaussianBlur(counts, (0, 0), FIXATION_BLUR_DEG * ppd / STRIDE)
         density += FIXATION_SHARE * (blurred / (blurred.sum((0, 1)) + 1) - density)
     crop.targets[..., :2] = density * (crop.weights[..., :2] > 0.5 * crop.weights[..., :2].max())
 
 
-def gaze_crop(example: Example, rng: np.random.Generator, centre: np.ndarray) -> Crop:
-    scale = PIXELS_PER_DEGREE / example.ppd * np.exp(rng.uniform(-0.33, 0.3))
-    return _crop(example, _view(example, scale, (WIDTH, HEIGHT), rng), rng, centre)
+def gaze_crop(
+    example: Example,
+    size: tuple[int, int],
+    ppd: float,
+    rng: np.random.Generator,
+    centre: np.ndarray,
+) -> Crop:
+    scale = ppd / example.ppd * np.exp(rng.uniform(-0.33, 0.3))
+    return _crop(example, _view(example, scale, size, rng), ppd, rng, centre)
 
 
 def text_crop(
-    example: Example, size: tuple[int, int], rng: np.random.Generator, centre: np.ndarray
+    example: Example,
+    size: tuple[int, int],
+    ppd: float,
+    rng: np.random.Generator,
+    centre: np.ndarray,
 ) -> Crop:
     """A crop at a scale where text can be read; examples without boxes get rendered signs."""
     around, scale = None, np.exp(rng.uniform(np.log(0.45), np.log(1.3)))
@@ -184,7 +197,7 @@ def text_crop(
         around = quad.mean(0)
         if example.dataset != "icdar2015":
             scale = np.clip(wanted / height, 0.25, 1.3)
-    crop = _crop(example, _view(example, scale, size, rng, around), rng, centre)
+    crop = _crop(example, _view(example, scale, size, rng, around), ppd, rng, centre)
     if example.words is None and rng.random() < 0.7:
         _mark_words(crop, add_sign(crop.image, rng))
         crop.weights[..., TEXT + 1 :] = crop.feature_weights[:] = crop.targets[..., :2] = 0

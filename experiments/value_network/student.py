@@ -1,4 +1,4 @@
-"""Distil the teacher, the fixations and the boxes into the network that ships."""
+"""Distil the teacher, the fixations and the boxes into a network that ships."""
 
 import copy
 from collections.abc import Callable
@@ -14,19 +14,23 @@ from gazeforage.experiments.value_network import crops
 from gazeforage.experiments.value_network.architecture import CONTEXT_WIDTH, Student, export
 from gazeforage.experiments.value_network.examples import Example, gaze_examples, text_examples
 from gazeforage.experiments.value_network.habits import with_habits
+from gazeforage.experiments.value_network.recipes import RECIPES, Recipe
 from gazeforage.experiments.value_network.teacher import FEATURE_COMPONENTS, held_out_bits, teach
 from gazeforage.files import replacing
-from gazeforage.perception.network import network_maps
+from gazeforage.perception.network import STRIDE, network_maps
 
-GAZE_CROPS, TEXT_CROPS = 5, 3
-TRUNK_RATE, DECODER_RATE = 3e-4, 2.5e-3
+DECODER_RATE = 2.5e-3
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
 TEXT_SET_SHARES = {"icdar2015": 0.5, "icdar2003": 0.2, "msra_td500": 0.12, "without": 0.18}
 
 
 def _batch(
-    gaze: list[Example], text: list[Example], centre: np.ndarray, rng: np.random.Generator
+    recipe: Recipe,
+    gaze: list[Example],
+    text: list[Example],
+    centre: np.ndarray,
+    rng: np.random.Generator,
 ) -> dict[str, Tensor]:
     pools = {name: [e for e in text if e.dataset == name] for name in TEXT_SET_SHARES}
     pools["without"] = [
@@ -38,12 +42,17 @@ def _batch(
 
     def text_crop(divisor: int) -> crops.Crop:
         pool = pools[rng.choice(list(TEXT_SET_SHARES), p=list(TEXT_SET_SHARES.values()))]
-        size = (crops.WIDTH // divisor, crops.HEIGHT // divisor)
-        return crops.text_crop(pick(pool), size, rng, centre)
+        size = (recipe.crop[0] // divisor, recipe.crop[1] // divisor)
+        return crops.text_crop(pick(pool), size, recipe.ppd, rng, centre)
 
-    batch = [crops.gaze_crop(pick(gaze), rng, centre) for _ in range(GAZE_CROPS)]
-    batch += [text_crop(1) for _ in range(TEXT_CROPS - 1)]
-    batch.append(crops.mosaic([text_crop(2) for _ in range(4)]))
+    tracked, untracked, texts = recipe.crops
+    batch = [
+        crops.gaze_crop(pick(pool), recipe.crop, recipe.ppd, rng, centre)
+        for pool in [gaze] * tracked + [text] * untracked
+    ]
+    if texts:
+        batch += [text_crop(1) for _ in range(texts - 1)]
+        batch.append(crops.mosaic([text_crop(2) for _ in range(4)]))
     return {
         name: torch.from_numpy(np.stack([vars(c)[name] for c in batch])).float().permute(0, 3, 1, 2)
         for name in vars(batch[0])
@@ -74,19 +83,22 @@ def _losses(maps: Tensor, features: Tensor, batch: dict[str, Tensor]) -> dict[st
 
 
 def train_network(
-    data: Path, work: Path, output: Path, steps: int, report: Callable[[str], None]
+    name: str, data: Path, work: Path, output: Path, report: Callable[[str], None]
 ) -> None:
     """Train and export the network. Run again with the same `work` folder, it resumes."""
+    if name not in RECIPES:
+        raise ValueError(f"no network {name!r}; choose from {', '.join(RECIPES)}")
+    recipe, steps = RECIPES[name], RECIPES[name].steps
     work.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
     gaze, held_out = (gaze_examples(data, held_out=flag) for flag in (False, True))
     text = text_examples(data)
     centre = teach(gaze, text, held_out, work, report)
-    student, mimic = Student(), nn.Conv2d(CONTEXT_WIDTH, FEATURE_COMPONENTS, 1)
+    student, mimic = Student(recipe), nn.Conv2d(CONTEXT_WIDTH, FEATURE_COMPONENTS, 1)
     average = copy.deepcopy(student)
     state = nn.ModuleDict({"student": student, "mimic": mimic, "average": average})
     state.register_buffer("step", done := torch.zeros(1, dtype=torch.int64))
-    checkpoint = work / "student.safetensors"
+    checkpoint = work / f"{name}.safetensors"
     if checkpoint.exists():
         state.load_state_dict(load_file(checkpoint))
     state.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -97,9 +109,11 @@ def train_network(
     first, history = int(done), []
     for step in range(first, steps):
         pace = min((step - first + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - step / steps))
-        for group, rate in zip(optimiser.param_groups, (TRUNK_RATE, DECODER_RATE), strict=True):
+        for group, rate in zip(
+            optimiser.param_groups, (recipe.trunk_rate, DECODER_RATE), strict=True
+        ):
             group["lr"] = rate * pace
-        batch = _batch(gaze, text, centre.numpy(), np.random.default_rng(step))
+        batch = _batch(recipe, gaze, text, centre.numpy(), np.random.default_rng(step))
         with torch.autocast("cpu"):
             maps, middle, _ = student.features(batch["image"])
             features = mimic(middle)
@@ -119,19 +133,27 @@ def train_network(
             done[:] = step + 1
             with replacing(checkpoint) as scratch:
                 save_file({k: v.contiguous() for k, v in state.state_dict().items()}, scratch)
-            score = _export_and_score(average, work / f"step-{step + 1}.onnx", held_out, centre)
+            score = _export_and_score(
+                average, recipe.ppd, work / f"{name}-{step + 1}.onnx", held_out, centre
+            )
             report(
                 f"step {step + 1}: losses {torch.stack(history).mean(0).numpy().round(3)}, {score}"
             )
             history.clear()
     with replacing(output) as scratch:
-        export(with_habits(average, data / "osie" / "train"), scratch)
+        export(
+            with_habits(average, data / "osie" / "train") if name == "value" else average, scratch
+        )
 
 
-def _export_and_score(student: Student, path: Path, held_out: list[Example], centre: Tensor) -> str:
+def _export_and_score(
+    student: Student, ppd: float, path: Path, held_out: list[Example], centre: Tensor
+) -> str:
     export(student, path)
 
     def predict(example: Example) -> Tensor:
-        return torch.from_numpy(np.stack(list(network_maps(example.at_scale(), path).values())))
+        return torch.from_numpy(
+            np.stack(list(network_maps(example.at_scale(ppd, STRIDE), path).values()))
+        )
 
     return held_out_bits(held_out, predict, centre)
