@@ -1,4 +1,4 @@
-"""The value network: what people look at, and where text, faces, people and cars are."""
+"""The networks: what people look at, and where text, faces, people and cars are."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+
+from gazeforage.perception.images import resize
 
 OUTPUTS = ("early", "late", "text", "face", "person", "car")
 HABITS = ("reach", "dwell")
@@ -17,6 +19,8 @@ SIDE_MULTIPLE = 32
 # The text output marks each word's box, less this share of its height on every side.
 TEXT_MARGIN = 0.15
 WEIGHTS = Path(__file__).parent / "assets" / "value_network.onnx"
+GAZE_WEIGHTS = WEIGHTS.with_name("gaze_network.onnx")
+GAZE_NETWORK_SHARE = 0.6
 
 
 @lru_cache(maxsize=2)
@@ -47,3 +51,17 @@ def network_maps(
     maps = _session(weights).run(None, {"image": batch})[0][0]
     rows, columns = (max(1, round(side / STRIDE)) for side in image.shape[:2])
     return dict(zip(OUTPUTS + HABITS, np.ascontiguousarray(maps[:, :rows, :columns]), strict=False))
+
+
+def with_second_opinion(
+    maps: dict[str, NDArray[np.float32]], image: NDArray[np.uint8]
+) -> dict[str, NDArray[np.float32]]:
+    """The value network's `maps` of `image`, with `early` and `late` averaged with those of the
+    gaze network, which is deeper and looks at a smaller copy."""
+    scale = GAZE_PIXELS_PER_DEGREE / PIXELS_PER_DEGREE / STRIDE
+    smaller = resize(image, *(max(1, round(n * scale)) * STRIDE for n in image.shape[1::-1]))
+    second, blended = network_maps(smaller, GAZE_WEIGHTS), dict(maps)
+    for name in OUTPUTS[:2]:
+        other = cv2.resize(second[name], maps[name].shape[::-1])
+        blended[name] = maps[name] + GAZE_NETWORK_SHARE * (other - maps[name])
+    return blended

@@ -46,7 +46,7 @@ class Sight:
         # Taking the image for finer than it is keeps the network from enlarging it past the cap.
         room = math.sqrt(MOST_PIXELS / (image.shape[0] * image.shape[1]))
         own_ppd = ppd * image.shape[1] / grid.width
-        self.percept = Percept(image, max(own_ppd, network.PIXELS_PER_DEGREE / room))
+        self.percept = Percept(image, max(own_ppd, network.PIXELS_PER_DEGREE / room), quick=True)
         self.motion = grid.resample(motion)
         self.still = {
             role: np.prod([grid.resample(SOURCES[name](self.percept)) for name in fixed], axis=0)

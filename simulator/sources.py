@@ -20,10 +20,13 @@ Map = NDArray[np.floating]
 
 
 class Percept:
-    """An RGB image at a known scale, with the results that several sources share."""
+    """An RGB image at a known scale, with the results that several sources share.
 
-    def __init__(self, image: NDArray[np.uint8], ppd: float) -> None:
-        self.image, self.ppd = image, ppd
+    A `quick` one, for a frame among many, runs one network instead of two.
+    """
+
+    def __init__(self, image: NDArray[np.uint8], ppd: float, quick: bool = False) -> None:
+        self.image, self.ppd, self.quick = image, ppd, quick
 
     @cached_property
     def reduced(self) -> NDArray[np.uint8]:
@@ -43,7 +46,8 @@ class Percept:
 
     @cached_property
     def network(self) -> dict[str, NDArray[np.float32]]:
-        return network.network_maps(self.reduced)
+        maps = network.network_maps(self.reduced)
+        return maps if self.quick else network.with_second_opinion(maps, self.reduced)
 
     def foveated(self, gaze: NDArray[np.float64]) -> NDArray[np.uint8]:
         """The image as it looks from `gaze`, in pixels."""
