@@ -57,10 +57,12 @@ class Grid:
 
     def resample(self, values: NDArray[np.floating]) -> NDArray[np.float32]:
         """A map of the whole image, at any resolution, as (rows, columns)."""
-        finer = values.shape[0] >= self.rows and values.shape[1] >= self.columns
-        method = cv2.INTER_AREA if finer else cv2.INTER_LINEAR
-        size = (self.columns, self.rows)
-        return cv2.resize(values.astype(np.float32, copy=False), size, interpolation=method)
+        values = values.astype(np.float32, copy=False)
+        # Averaging areas is slow, and needed only where interpolation would skip values.
+        if max(values.shape[0] / self.rows, values.shape[1] / self.columns) > 1.5:
+            no_larger = (min(values.shape[1], self.columns), min(values.shape[0], self.rows))
+            values = cv2.resize(values, no_larger, interpolation=cv2.INTER_AREA)
+        return cv2.resize(values, (self.columns, self.rows))
 
     def spread_over_pixels(self, mass: NDArray[np.floating]) -> NDArray[np.float64]:
         """Share each cell's probability among the pixels by the area that they have in common."""

@@ -25,7 +25,8 @@ def to_frame(blocks: Sequence[Block]) -> "pd.DataFrame":
         kind = object if isinstance(block[name], str) else None
         return np.broadcast_to(np.asarray(block[name], kind), len(block["x"]))
 
-    return pd.DataFrame({n: np.concatenate([column(b, n) for b in blocks]) for n in blocks[0]})
+    columns = {name: np.concatenate([column(b, name) for b in blocks]) for name in blocks[0]}
+    return pd.DataFrame(columns, copy=False)
 
 
 def _encode_csv(block: Block) -> bytes:
