@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeforage.perception.box_distances import distances_to_boxes
 from gazeforage.perception.boxes import (
     Detections,
     box_areas,
@@ -16,11 +17,12 @@ from gazeforage.perception.network import STRIDE, TEXT_MARGIN, network_maps
 
 # A word ends where the map falls below a half, or into a valley: that parts lines that touch.
 EDGE_CHANCE, VALLEY_SHARE, VALLEY_CELLS = 0.5, 0.8, 9
-LOWEST_SCORE = 0.88
+LOWEST_SCORE = 0.9
 # An image is read at up to the longer of these sides, then reduced until it is under the shorter.
 SIDES_PX, REDUCTION = (480, 1280), 4
 TALL_PX = 20  # in a reduced view; shorter letters were legible in the one before
 TALL_TRUST = 0.6  # in a guess, so that the finer view outlines what both see
+JOIN_GAP, JOIN_HEIGHT = 0.25, 1.35  # the most gap and the most joint height, in heights
 LEVEL_AREA = 1.15  # a box is left upright unless that makes it this much larger
 
 
@@ -39,6 +41,8 @@ def text_guess(image: NDArray[np.uint8]) -> NDArray[np.float32]:
 def words_in(chance: NDArray[np.float32], shape: tuple[int, ...]) -> Detections:
     """A box for each ridge in the text map of an image of `shape`; its score is the peak."""
     fine = cv2.resize(chance, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    # Cubic interpolation overshoots, so scores come from the map as it is.
+    plain = cv2.resize(chance, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     crest = cv2.dilate(fine, np.ones((VALLEY_CELLS, VALLEY_CELLS), np.uint8))
     ridges = (fine > np.maximum(VALLEY_SHARE * crest, EDGE_CHANCE)).view(np.uint8)
     corners, scores = [], []
@@ -46,7 +50,7 @@ def words_in(chance: NDArray[np.float32], shape: tuple[int, ...]) -> Detections:
         left, top, width, height = cv2.boundingRect(contour)
         inside = np.zeros((height, width), np.uint8)
         cv2.fillPoly(inside, [contour], 1, offset=(-left, -top))
-        peak = cv2.minMaxLoc(fine[top : top + height, left : left + width], inside)[1]
+        peak = cv2.minMaxLoc(plain[top : top + height, left : left + width], inside)[1]
         if peak < LOWEST_SCORE:
             continue
         (x, y), sides, angle = cv2.minAreaRect(contour)
@@ -57,8 +61,26 @@ def words_in(chance: NDArray[np.float32], shape: tuple[int, ...]) -> Detections:
         grown = 2 + (min(sides) + 1) * 2 * TEXT_MARGIN / (1 - 2 * TEXT_MARGIN)
         rectangle = ((x + 0.5, y + 0.5), (sides[0] + grown, sides[1] + grown), angle)
         corners.append(enclosing_box(cv2.boxPoints(rectangle)))
-        scores.append(min(peak, 1))
-    return Detections.of(corners, scores).scaled(fine.shape, shape)
+        scores.append(peak)
+    return _rejoined(Detections.of(corners, scores)).scaled(fine.shape, shape)
+
+
+def _rejoined(pieces: Detections) -> Detections:
+    """Join boxes that all but touch end to end: the map can dip at a thin letter such as T."""
+    if len(pieces) < 2:
+        return pieces
+    corners, scores = pieces.corners.copy(), pieces.scores.copy()
+    heights, owner = box_heights(corners), np.arange(len(pieces))
+    gaps = distances_to_boxes(corners.reshape(-1, 2), corners).reshape(len(owner), 4, -1).min(1)
+    near = np.minimum(gaps, gaps.T) <= JOIN_GAP * np.minimum.outer(heights, heights)
+    for pair in np.argwhere(np.triu(near, 1)):
+        first, second = parts = owner[pair]
+        joined = enclosing_box(corners[parts].reshape(-1, 2))
+        if first != second and box_heights(joined[None])[0] <= JOIN_HEIGHT * heights[pair].min():
+            corners[first], scores[first] = joined, scores[parts].max()
+            owner[owner == second] = first
+    kept = np.unique(owner)
+    return Detections(corners[kept], scores[kept])
 
 
 def detect_text(image: NDArray[np.uint8]) -> Detections:

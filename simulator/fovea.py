@@ -85,6 +85,5 @@ def _frame(points: np.ndarray, zoom: float, limit: np.ndarray) -> tuple[np.ndarr
     seen = np.ceil(seen / SIDE_MULTIPLE) * SIDE_MULTIPLE  # the network would pad it to this
     extent = np.minimum(np.ceil(seen / zoom), limit)
     start = np.clip(np.round((low + high - extent) / 2), 0, limit - extent)
-    return np.array([start, start + extent], int), min(
-        zoom, math.sqrt(MOST_WINDOW_PIXELS / extent.prod())
-    )
+    affordable = math.sqrt(MOST_WINDOW_PIXELS / extent.prod())
+    return np.array([start, start + extent], int), min(zoom, affordable)

@@ -12,10 +12,10 @@ from gazeforage.perception.boxes import Detections, box_heights, enclosing_box
 from gazeforage.perception.images import fit_longer_side
 
 SIDES = (128, 1024)  # the least and the most cells along the longer side
-LEAST_PROMISE = 0.07
+LEAST_PROMISE = 0.04
 REGION_SHARE_OF_PEAK = 0.65
 # The promise that a window leaves away from the gaze, where it found something and where not.
-CONFIRMED_SHARE, REJECTED_SHARE = 0.7, 0.12
+CONFIRMED_SHARE, REJECTED_SHARE = 0.8, 0.15
 # Unexamined cells above this chance, and this many heights apart, are one group.
 GROUP_CHANCE, GAP_HEIGHTS = 0.5, 3.0
 CORE_SHARE = 0.8  # of a box's sides
@@ -49,7 +49,7 @@ class Promise:
         self._chance, self._left = self.guess.copy(), np.ones_like(self.guess)
         self._cell_px = np.array(size) / self.guess.shape[::-1]
         self._aim_px, self._diagonal_px = max(aim_px, self._cell_px.max()), math.hypot(*size)
-        self._fovea_px = min(fovea_px, self._diagonal_px)
+        self._fovea_px = min(max(fovea_px, 1.5 * self._aim_px), self._diagonal_px)
         self._settle()
 
     def guess_within(self, bounds: np.ndarray) -> NDArray[np.float32]:
@@ -64,7 +64,7 @@ class Promise:
         rows, columns = near = self._cells(np.array([gaze - self._aim_px, gaze + self._aim_px]))
         _, peak, _, (x, y) = cv2.minMaxLoc(self.remaining[near])
         seed = (columns.start + x, rows.start + y)
-        self._left[near] = 0
+        self._left[seed[::-1]] = 0  # so that every look spends something
         around = distances_to_boxes((np.array([seed]) + 0.5) * self._cell_px, found)[0]
         if (inside := around <= self._cell_px.max()).any():
             square = gaze + (_SQUARE - 0.5) * box_heights(found[inside]).max()

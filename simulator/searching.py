@@ -110,7 +110,8 @@ class Search:
         self.stopped = self._reason_to_stop(remaining)
         if self.stopped:
             return None
-        verdicts = cv2.pow(remaining / self._guessed, VERDICT_POWER)
+        kept = remaining / self._guessed
+        verdicts = cv2.pow(kept / kept.max(), VERDICT_POWER)
         shift = self._eye.shift(self._landscape.with_priority(verdicts))
         gaze, known = self._eye.gaze, self.detections.corners
         candidate = self._promise.take_candidate(gaze, known)

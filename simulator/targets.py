@@ -16,7 +16,7 @@ from gazeforage.perception.text_detection import text_detector
 
 SURE_CHANCE = 0.5
 NAMED = network.OUTPUTS[2:]
-LARGEST_TEXT_PX, LARGEST_OBJECT_PX = 64.0, 96.0
+LARGEST_TEXT_PX, LARGEST_OBJECT_PX = 52.0, 96.0
 
 Pixels = NDArray[np.uint8]
 Chances = NDArray[np.float32]
