@@ -34,7 +34,7 @@ def text_search(
     fixations: Annotated[int, typer.Option(min=1, max=1000, help="The largest budget.")] = 10,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A model to compare; may be repeated. [default: paper, human, judd]"),
+        typer.Option(help="A model to compare; may be repeated. [default: paper, human, judd-wta]"),
     ] = None,
     detector: Detector = "network",
     classifiers: Classifiers = None,
@@ -60,7 +60,7 @@ def text_search(
     typer.echo(last.round({"looks": 1, "cpu_ms": 1}).round(3).to_string(index=False, na_rep="-"))
     typer.echo(
         "\nlooked_at: legible words with a fixation within 1 degree; found: those half covered by"
-        "\na box; pixel_share: pixels given to the detector, over the image's."
+        "\na box; pixel_share: pixels given to the detector, over the image's (guiding maps aside)."
     )
     if output:
         write_csv(curves.round(4), output / "text-search.csv")

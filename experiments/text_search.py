@@ -23,7 +23,7 @@ from gazeforage.settings import pixels_per_degree
 from gazeforage.targets import Pixels, Target
 from gazeforage.workers import one_thread
 
-MODELS = ("paper", "human", "judd")
+MODELS = ("paper", "human", "judd-wta")
 NO_BOXES = np.zeros((0, 4, 2), np.float32)
 
 

@@ -10,7 +10,7 @@ PASS_MARKERS = "D*"
 PANELS = (
     ("budget", "looked_at", "Budget in fixations", "Words with a fixation within 1\N{DEGREE SIGN}"),
     ("budget", "found", "Budget in fixations", "Words found"),
-    ("pixel_share", "found", "Pixels checked, over the image's", "Words found"),
+    ("pixel_share", "found", "Share of pixels checked, guiding maps aside", "Words found"),
     ("cpu_ms", "found", "CPU time for an image (ms)", "Words found"),
 )
 

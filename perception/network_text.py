@@ -26,9 +26,13 @@ JOIN_GAP, JOIN_HEIGHT = 0.25, 1.35  # the most gap and the most joint height, in
 LEVEL_AREA = 1.15  # a box is left upright unless that makes it this much larger
 
 
+def chance_of(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    return (1 + np.tanh(logits / np.float32(2))) / np.float32(2)
+
+
 def text_chance(image: NDArray[np.uint8]) -> NDArray[np.float32]:
     """The probability of text in an RGB image, at a quarter of its resolution."""
-    return 0.5 + 0.5 * np.tanh(network_maps(image)["text"] / 2)
+    return chance_of(network_maps(image)["text"])
 
 
 def text_guess(image: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -42,7 +42,7 @@ def examine(
 
     What the `known` boxes, (n, 4, 2), already cover is left out.
     """
-    zoom, points, focus = 1.0, gaze[None], gaze[None]
+    zoom, points, focus = 1.0, gaze[None], gaze + np.outer([-1, 1], LEAST_WINDOW) / 4
     if candidate is not None:
         zoom, focus = _zoom(target, candidate.box), candidate.box
         reach = np.array(GROUP_REACH_PX) / zoom
@@ -53,7 +53,7 @@ def examine(
         (left, top), (right, bottom) = window
         view = np.ascontiguousarray(skim(image[top:bottom, left:right], zoom))
         pixels += math.prod(view.shape[:2])
-        seen = target.boxes(view, promise and promise.guess_within(window))
+        seen = target.boxes(view, promise.guess_within(window) if promise else None)
         seen = seen.scaled(view.shape, (bottom - top, right - left))
         seen = new_among(Detections.of(seen.corners + window[0], seen.scores), known)
         if not len(seen):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.perception import network
 from gazeforage.perception.boxes import Detections, box_mask, upright_corners
-from gazeforage.perception.network_text import text_guess
+from gazeforage.perception.network_text import chance_of, text_guess
 from gazeforage.perception.text_detection import text_detector
 
 SURE_CHANCE = 0.5
@@ -84,7 +84,7 @@ def as_target(target: TargetLike) -> Target:
 
 
 def _network_chance(output: str, pixels: Pixels) -> Chances:
-    return 0.5 + 0.5 * np.tanh(network.network_maps(pixels)[output] / 2)
+    return chance_of(network.network_maps(pixels)[output])
 
 
 def _checked_map(values: object) -> Chances:
