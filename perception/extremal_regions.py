@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 import pooch
 
-from gazeforage.perception.boxes import Detections, box_areas, shared_areas, upright_corners
-from gazeforage.perception.images import fit_longer_side
+from gazeforage.perception.boxes import Detections, box_mask, upright_corners
+from gazeforage.perception.images import fit_longer_side, resize
+from gazeforage.perception.rvm import text_probability
 
 FOLDER_VARIABLE = "GAZEFORAGE_ER_CLASSIFIERS"
 URL = (
@@ -23,6 +24,7 @@ CHECKSUMS = {
 # Each pass's step between grey levels, and the probability that makes a region a letter.
 PASSES = ((16, 0.7), (8, 0.5))
 LEAST_ASPECT = 1.6
+LEAST_CHANCE = 0.25
 LONGER_SIDE = 640
 SHORTEST_SIDE = 8
 
@@ -49,18 +51,20 @@ def classifier_files(folder: Path | None = None) -> tuple[Path, ...]:
 
 
 def detect_text(image: np.ndarray, classifiers: tuple[Path, ...]) -> Detections:
-    """The lines that two passes agree on. OpenCV gives no score, so their overlap is one."""
+    """The lines of two passes, each scored by the RVM's mean probability of text within it.
+
+    OpenCV gives no score, and half of its lines are bricks, windows and leaves.
+    """
     scaled = fit_longer_side(image, LONGER_SIDE)
-    if min(scaled.shape[:2]) < SHORTEST_SIDE:
+    chance = resize(text_probability(image), *scaled.shape[1::-1])
+    if min(scaled.shape[:2]) < SHORTEST_SIDE or chance.max() < LEAST_CHANCE:
         return Detections.of()
-    first, second = (_lines(scaled, classifiers, *settings) for settings in PASSES)
-    shared, corners = shared_areas(first, second), np.concatenate([first, second])
-    areas = box_areas(corners)
-    agreement = np.minimum(np.concatenate([shared.sum(axis=1), shared.sum(axis=0)]) / areas, 1)
+    corners = np.concatenate([_lines(scaled, classifiers, *settings) for settings in PASSES])
+    scores = np.array([chance[box_mask(box[None], chance.shape)].mean() for box in corners])
     width, height = (corners[:, 2] - corners[:, 0]).T
-    kept = np.flatnonzero((agreement >= 0.5) & (width > LEAST_ASPECT * height))
+    kept = (scores >= LEAST_CHANCE) & (width > LEAST_ASPECT * height)
     # The longest version of a line stands for its parts.
-    lines = Detections.of(corners[kept], agreement[kept]).distinct(0.7, priority=areas[kept])
+    lines = Detections.of(corners[kept], scores[kept]).distinct(0.7, (width * height)[kept])
     return lines.scaled(scaled.shape, image.shape)
 
 

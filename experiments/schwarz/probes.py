@@ -72,9 +72,10 @@ class Probe:
         weights = _digest(network.WEIGHTS)
         values = kept(f"scene {_digest(ASSETS / 'gist.npz')}", scene_features)
         values |= kept(f"objects {weights}", object_features)
+        fitted = {"network": weights, "er": _digest(ASSETS / "rvm.npz")}
         for place, name in enumerate(self.detectors):
             forms = FORMS if place == 0 and not self.translated else ("blurred",)
-            key = f"{name} {forms} {weights if name == 'network' else ''}"
+            key = f"{name} {forms} {fitted.get(name, '')}"
             values |= kept(key, partial(self._text, name, forms))
         return values
 

@@ -247,22 +247,16 @@ def _draw_curves(results: Results) -> Figure:
 
 
 def _draw_weights(results: Results) -> Figure:
-    figure = Figure(figsize=(11, 5), layout="constrained")
-    axes = figure.subplots()
-    series = results.weights | {"translated images": results.translated_weights}
-    width = 0.8 / len(series)
-    for place, (model, rows) in enumerate(series.items()):
-        positions = np.arange(rows.shape[1]) - 0.4 + (place + 0.5) * width
-        axes.bar(
-            positions,
-            rows.mean(axis=0),
-            width,
-            yerr=rows.std(axis=0),
-            label=model,
-            error_kw={"linewidth": 0.6},
-        )
-    axes.set_xticks(range(len(NAMES)), NAMES, rotation=90)
-    axes.axhline(0, color="black", linewidth=0.5)
-    axes.set(ylabel="SVM weight (mean and deviation over splits)", xlim=(-1, len(NAMES)))
-    axes.legend(frameon=False)
+    figure = Figure(figsize=(11, 7), layout="constrained")
+    translated = {full_model(results.detectors[0]): results.translated_weights}
+    panels = {"Images as they were seen": results.weights, "Translated images": translated}
+    for axes, (title, series) in zip(figure.subplots(2, sharex=True), panels.items(), strict=True):
+        width = 0.8 / len(series)
+        for place, (model, rows) in enumerate(series.items()):
+            positions = np.arange(rows.shape[1]) - 0.4 + (place + 0.5) * width
+            axes.bar(positions, rows.mean(axis=0), width, yerr=rows.std(axis=0), label=model)
+        axes.set_xticks(range(len(NAMES)), NAMES, rotation=90)
+        axes.axhline(0, color="black", linewidth=0.5)
+        axes.set(title=title, ylabel="SVM weight, with deviation", xlim=(-1, len(NAMES)))
+        axes.legend(frameon=False)
     return figure
