@@ -81,9 +81,11 @@ class Outcome:
         return "\n".join(lines)
 
     def save_figure(self, path: Path) -> None:
-        figure = Figure((11, 6.4), layout="constrained")
+        across, down = self.first.head.span_deg
+        paths_in = min(1.2 * across / down + 0.8, 6.5)
+        figure = Figure((5 + max(paths_in, 3.6), 6.4), layout="constrained")
         panels = figure.subplot_mosaic(
-            [["curves", name] for name in self.paths], width_ratios=[2, 3]
+            [["curves", name] for name in self.paths], width_ratios=[5, paths_in]
         )
         curves, limit_s = panels["curves"], self.first.rules.limit_s
         for (name, seconds), colour in zip(self.seconds.items(), _COLOURS, strict=True):

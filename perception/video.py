@@ -1,7 +1,9 @@
 """Video in and out: frames as a player shows them, each with its real time."""
 
+import heapq
 import os
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +29,8 @@ MAX_FRAME_PIXELS = 8192 * 8192
 LONGEST_FRAME_S = 3600.0
 USUAL_FRAME_S = 1 / 25
 MISSING_END_S = 0.5  # a file that ends this much before it says it does was cut short
+REORDERED_FRAMES = 8
+RESTART_S = 0.5  # a stamp this far before its neighbours' begins another recording
 WRITING_CLOCK = Fraction(1, 90_000)
 
 
@@ -83,20 +87,21 @@ class VideoReader:
 
         converter, origin, last_s, turns, size = VideoReformatter(), 0.0, -1.0, 0, (0, 0)
         usual_s = float(1 / stream.guessed_rate) if stream.guessed_rate else USUAL_FRAME_S
-        for frame in container.decode(stream):
+        for stamp_s, frame in _stamped(container.decode(stream)):
             if frame.is_corrupt:
                 return "a frame cannot be decoded"
             if not self.width:
-                origin, turns = frame.time or 0.0, round(frame.rotation / 90) % 4
+                origin, turns = stamp_s or 0.0, round(frame.rotation / 90) % 4
                 size = self._measure(frame, float(stream.sample_aspect_ratio or 1), turns)
-            time_s = self.end_s if frame.time is None else frame.time - origin
+            time_s = self.end_s if stamp_s is None else stamp_s - origin
             if not last_s < time_s < last_s + LONGEST_FRAME_S:  # where recordings were joined
                 origin, time_s = origin + time_s - self.end_s, self.end_s
             lasts_s = float(frame.duration * frame.time_base) if frame.duration else usual_s
             last_s, self.end_s = time_s, time_s + min(abs(lasts_s), LONGEST_FRAME_S)
             rgb = converter.reformat(frame, *size, format="rgb24", interpolation="AREA")
             yield Frame(time_s, np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns)))
-        if (stated_s := _stated_end_s(container, stream) - origin) > self.end_s + MISSING_END_S:
+        stated_s = _stated_end_s(container, stream) - origin
+        if stated_s > self.end_s + MISSING_END_S:
             return f"it should last {stated_s:.2f} s"
         return None
 
@@ -108,6 +113,30 @@ class VideoReader:
         self.width, self.height = shown[::-1] if turns % 2 else shown
         scale = min(1, (self.longer_side or max(shown)) / max(shown))
         return max(1, round(shown[0] * scale)), max(1, round(shown[1] * scale))
+
+
+def _stamped(decoded: Iterator[Any]) -> Iterator[tuple[float | None, Any]]:
+    """Each frame with its time. Frames come in the right order, but some files stamp them in the
+    order of decoding, so the stamps are sorted among neighbours."""
+    waiting, stamps = deque[Any](), list[float]()
+
+    def release(keep: int) -> Iterator[tuple[float | None, Any]]:
+        while len(waiting) > keep:
+            frame = waiting.popleft()
+            yield None if frame.time is None else heapq.heappop(stamps), frame
+
+    try:
+        for frame in decoded:
+            if frame.time is not None:
+                if stamps and frame.time < stamps[0] - RESTART_S:
+                    yield from release(0)
+                heapq.heappush(stamps, frame.time)
+            waiting.append(frame)
+            yield from release(REORDERED_FRAMES)
+    except Exception:
+        yield from release(0)  # what came before the damage is good
+        raise
+    yield from release(0)
 
 
 def is_video(path: str | os.PathLike[str]) -> bool:

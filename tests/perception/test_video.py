@@ -53,6 +53,29 @@ def test_time_starts_at_the_first_frame(tmp_path):
     assert (reader.end_s, reader.damage) == (pytest.approx(0.5), None)
 
 
+def test_stamps_in_the_order_of_decoding_do_not_stretch_the_video(tmp_path):
+    def with_b_frames(stream):
+        stream.options = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+
+    with (
+        av.open(str(encode(tmp_path / "a.mp4", "libx264", prepare=with_b_frames))) as source,
+        av.open(str(path := tmp_path / "b.mp4"), "w") as copy,
+    ):
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for number, packet in enumerate(p for p in source.demux() if p.size):
+            packet.pts = packet.dts = number * packet.duration
+            packet.stream = stream
+            copy.mux(packet)
+    with av.open(str(path)) as container:
+        assert np.diff([frame.pts for frame in container.decode()]).min() < 0
+    assert [f.time_s for f in VideoReader(path).frames()] == pytest.approx(np.arange(40) / 10)
+
+
+def test_time_goes_on_where_two_recordings_were_joined(tmp_path):
+    (path := tmp_path / "b.ts").write_bytes(2 * encode(tmp_path / "a.ts", "libx264").read_bytes())
+    assert [f.time_s for f in VideoReader(path).frames()] == pytest.approx(np.arange(80) / 10)
+
+
 def test_a_phones_rotation_is_applied(tmp_path):
     path = encode(tmp_path / "a.mp4", "libx264", 2, prepare=lambda s: s.set_display_rotation(90))
     image = read_still(path)
