@@ -13,6 +13,8 @@ _ANYWHERE = {"all.to_feed": -30.0, "all.to_value": 30.0, "flight_scale_deg": 1e6
 # Durations are log-normal. They and the centre bias fit OSIE's and MIT1003's training sets.
 _MEDIAN_DURATION_MS, _LOG_DURATION_DEVIATION = 209.0, 0.62
 _CENTRE_BIAS = {"all.off_centre_x": -2.71, "all.off_centre_y": -3.22}
+# The Judd map is a score; this power of it is the likeliest density on the training sets.
+_JUDD_POWER = 4.0
 # At this power of the map the best cell all but always wins.
 _GREED = 2000.0
 _INHIBITION_NATS = 20.0
@@ -48,7 +50,10 @@ def baseline(name: str) -> Baseline | None:
         return Baseline({}, _walk({}), "Independent draws from anywhere in the image.")
     if name in ("centre", "center"):
         return Baseline({}, _walk(_CENTRE_BIAS), "Independent draws from a central Gaussian.")
-    source, _, sampler = ("judd-independent" if name == "judd" else name).rpartition("-")
+    if name == "judd":
+        walk = _walk({"all.value": _JUDD_POWER})
+        return Baseline({"value": ("judd",)}, walk, "Independent draws from the Judd map.")
+    source, _, sampler = name.rpartition("-")
     if sampler not in SAMPLERS or source not in ("", *SOURCES):
         return None
     does, values = SAMPLERS[sampler]

@@ -45,7 +45,12 @@ def test_the_winner_takes_the_peaks_in_order_and_returns_when_they_recover():
 def test_the_judd_models_run_on_the_judd_map():
     image = BLANK.copy()
     image[20:40, 110:130] = (255, 0, 0)
-    for name, sampler in (("judd", "independent"), ("judd-wta", "wta")):
+    sharpened = gf.load_model("independent").with_parameters({"all.value": 4})
+    for name, sampler in (
+        ("judd", sharpened),
+        ("judd-independent", "independent"),
+        ("judd-wta", "wta"),
+    ):
         own, given = gf.Scene(image, name), gf.Scene(image, sampler, value=judd_map(image))
         np.testing.assert_allclose(points(own, 2, 5), points(given, 2, 5))
 
