@@ -12,7 +12,7 @@ from gazeforage.perception.boxes import Detections, box_heights, enclosing_box
 from gazeforage.perception.images import fit_longer_side
 
 SIDES = (128, 1024)  # the least and the most cells along the longer side
-LEAST_PROMISE = 0.04
+LEAST_PROMISE = 0.015
 REGION_SHARE_OF_PEAK = 0.65
 # The promise that a window leaves away from the gaze, where it found something and where not.
 CONFIRMED_SHARE, REJECTED_SHARE = 0.8, 0.15
