@@ -29,6 +29,7 @@ from gazeforage.settings import whole_number
 PHOTOGRAPH_SPAN_DEG = 120.0
 RASTER, RANDOM = "raster scan", "random looks"
 RESAMPLES = 2000
+WORTH_DRAWING_S = 5.0  # the paths drawn are from the first scene that took the raster so long
 _COLOURS = ("#D55E00", "#E69F00", "#0072B2", "#777777")
 
 Doubles = NDArray[np.float64]
@@ -36,16 +37,17 @@ Doubles = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Outcome:
-    """Each policy's seconds on each scene (infinite if it failed), and its path on the first."""
+    """Each policy's seconds on each scene (infinite if it failed), and its path on one."""
 
     seconds: dict[str, Doubles]
-    first: Hunt
+    number: int
+    hunt: Hunt
     paths: dict[str, Doubles]
     commands: int
 
     def to_dict(self) -> dict[str, Any]:
         """A failure counts as the time limit. Intervals are 95%, from resampling the scenes."""
-        limit_s, scenes = self.first.rules.limit_s, len(self.seconds[RASTER])
+        limit_s, scenes = self.hunt.rules.limit_s, len(self.seconds[RASTER])
         picks = np.random.default_rng(0).integers(scenes, size=(RESAMPLES, scenes))
         raster, policies = self.seconds[RASTER].clip(0, limit_s), {}
         for name, seconds in self.seconds.items():
@@ -81,13 +83,13 @@ class Outcome:
         return "\n".join(lines)
 
     def save_figure(self, path: Path) -> None:
-        across, down = self.first.head.span_deg
+        across, down = self.hunt.head.span_deg
         paths_in = min(1.2 * across / down + 0.8, 6.5)
         figure = Figure((5 + max(paths_in, 3.6), 6.4), layout="constrained")
         panels = figure.subplot_mosaic(
             [["curves", name] for name in self.paths], width_ratios=[5, paths_in]
         )
-        curves, limit_s = panels["curves"], self.first.rules.limit_s
+        curves, limit_s = panels["curves"], self.hunt.rules.limit_s
         for (name, seconds), colour in zip(self.seconds.items(), _COLOURS, strict=True):
             times = np.concatenate([[0], np.sort(seconds[np.isfinite(seconds)]), [limit_s]])
             shares = (seconds <= times[:, None]).mean(1)
@@ -102,15 +104,17 @@ class Outcome:
             figure.savefig(scratch, dpi=130)
 
     def _draw_path(self, panel: Any, name: str, colour: str) -> None:
-        (across, down), path = self.first.head.span_deg / 2, self.paths[name]
-        panel.imshow(self.first.head.world, extent=(-across, across, -down, down), alpha=0.45)
+        (across, down), path = self.hunt.head.span_deg / 2, self.paths[name]
+        panel.imshow(self.hunt.head.world, extent=(-across, across, -down, down), alpha=0.45)
         seams = np.flatnonzero(np.abs(np.diff(path[:, 0])) > 180) + 1
         panel.plot(*np.insert(path, seams, np.nan, axis=0).T, color=colour, linewidth=1.2)
         panel.plot(*path[0], "s", color=colour)
-        panel.plot(*self.first.targets.T, "o", markersize=11, fillstyle="none", color="black")
-        seconds = self.seconds[name][0]
+        panel.plot(*self.hunt.targets.T, "o", markersize=11, fillstyle="none", color="black")
+        seconds = self.seconds[name][self.number]
         took = f"{seconds:.1f} s" if np.isfinite(seconds) else "not found"
-        panel.set_title(f"First scene, {name}: {took}", fontsize=9, loc="left", parse_math=False)
+        panel.set_title(
+            f"Scene {self.number + 1}, {name}: {took}", fontsize=9, loc="left", parse_math=False
+        )
         panel.set(xlim=(-across, across), ylim=(-down, down), ylabel="Tilt")
 
 
@@ -134,17 +138,20 @@ def reproduce(
         RASTER: lambda head, _: RasterPolicy(head, rules),
         RANDOM: lambda head, n: RandomPolicy(head, rules, n),
     }
-    seconds, paths, commands = {name: np.zeros(scenes) for name in policies}, {}, 0
+    seconds, trails, commands = {name: np.zeros(scenes) for name in policies}, {}, 0
+    shown: tuple[int, Hunt, dict[str, Doubles]] | None = None
     for number, hunt in enumerate(islice(_hunts(folder, rng, rules), scenes)):
         start, policy_seed = hunt.random_start(rng), int(rng.integers(2**31))
         for name, policy in policies.items():
             hunt.reset(start)
             seconds[name][number] = hunt.run(policy(hunt.head, policy_seed))
             commands += len(hunt.path) - 1
-            if number == 0:
-                first, paths[name] = hunt, np.array(hunt.path)
+            trails[name] = np.array(hunt.path)
+        if shown is None or seconds[RASTER][shown[0]] < WORTH_DRAWING_S:
+            shown = number, hunt, dict(trails)
         tick()
-    return Outcome(seconds, first, paths, commands)
+    assert shown is not None
+    return Outcome(seconds, *shown, commands)
 
 
 def _hunts(folder: Path | None, rng: np.random.Generator, rules: Rules) -> Iterator[Hunt]:
