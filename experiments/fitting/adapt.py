@@ -12,7 +12,13 @@ from threadpoolctl import threadpool_limits
 from gazeforage.evaluation.datasets import Dataset, read_dataset
 from gazeforage.experiments.fitting.durations import MEAN, fit_durations, fit_pause, has_durations
 from gazeforage.experiments.fitting.free_running import Matching, match_statistics
-from gazeforage.experiments.fitting.recorded import Recorded, bits_by_image, by_image, lay_out_all
+from gazeforage.experiments.fitting.recorded import (
+    Recorded,
+    bits_by_image,
+    by_image,
+    count_shifts,
+    lay_out_all,
+)
 from gazeforage.experiments.fitting.shifts import ShiftFit
 from gazeforage.experiments.holdout import is_held_out
 from gazeforage.files import PathLike
@@ -24,6 +30,7 @@ from gazeforage.sources import GAZE_SOURCES
 MOST_FIXATIONS, MOST_FOVEATED_FIXATIONS = 150_000, 10_000
 MOST_IMAGES = 1500
 FEWEST_FIXATIONS = 50
+FEWEST_TO_MATCH = 8000
 MOST_KINDS = 40
 ROUNDS = 12
 
@@ -99,7 +106,7 @@ def fit_recordings(
     rounds: int,
     report: Callable[[str], None],
 ) -> Fit:
-    shifts = sum(int(recorded.trials.scored.sum()) for recorded in recordings)
+    shifts = count_shifts(recordings)
     if len(recordings) < 2 or shifts < FEWEST_FIXATIONS:
         raise ValueError(
             f"fitting needs 2 images and {FEWEST_FIXATIONS} fixations; this set has "
@@ -130,7 +137,9 @@ def fit_recordings(
         walk = _with_durations_of(start.walk, _without_average(walk))
     if matching:
         report("Matching statistics")
-        walk = match_statistics(walk, recordings, matching)
+        # The networks' maps are sharper on the images that they have learnt than on new ones.
+        unseen = held_out if count_shifts(held_out) >= FEWEST_TO_MATCH else recordings
+        walk = match_statistics(walk, unseen, matching)
     if timed:
         walk = fit_pause(walk, recordings, viewing_time)
         walk, intervals = _on_new_clock(walk, intervals, start.walk["interval_s"])

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
-from gazeforage.experiments.fitting.recorded import Recorded
+from gazeforage.experiments.fitting.recorded import Recorded, count_shifts
 from gazeforage.guidance.forager import sample_scanpaths
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
@@ -25,7 +25,7 @@ SHARES = np.linspace(0.05, 0.95, 19)
 NUDGE = 0.15  # wide, as a simulation is not smooth at a small scale
 PULL_TO_START = 0.01
 GROUP_SIZE, GROUP_FIXATIONS = 15, 30
-MOST_SHIFTS = 40_000
+MOST_SHIFTS = 40_000  # in one simulation; a smaller set is simulated several times over
 
 
 def amplitudes(points: NDArray[np.complex128]) -> Vector:
@@ -54,7 +54,7 @@ AMPLITUDES_ONLY = Matching(
     ("feed_scale_deg", "flight_scale_deg", "flight_alpha", "all.to_feed"), (amplitudes,)
 )
 LIKE_PEOPLE = Matching(
-    ("all.value", "all.to_feed", "fly.length", "all.short", "all.momentum"),
+    ("all.value", "all.to_feed", "fly.length", "all.short", "all.momentum", "flight_alpha"),
     (amplitudes, turns, agreement),
 )
 
@@ -64,8 +64,8 @@ def match_statistics(
 ) -> WalkParameters:
     """Adjust the knobs by least squares on the measures' distribution functions."""
     knobs, measures = matching
-    shifts = sum(int(recorded.trials.scored.sum()) for recorded in recordings)
-    recordings = recordings[:: 1 + shifts // MOST_SHIFTS]
+    shifts = count_shifts(recordings)
+    recordings = [*recordings[:: 1 + shifts // MOST_SHIFTS]] * max(1, min(4, MOST_SHIFTS // shifts))
 
     def pooled(images: list[Trials]) -> list[Vector]:
         points = [_in_degrees(trials) for trials in images]

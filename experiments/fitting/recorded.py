@@ -32,6 +32,10 @@ class Recorded:
     durations_ms: NDArray[np.float64]
 
 
+def count_shifts(recordings: Iterable[Recorded]) -> int:
+    return sum(int(recorded.trials.scored.sum()) for recorded in recordings)
+
+
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """`map` on all cores, in order, with only a few results waiting at a time."""
     threads = min(os.cpu_count() or 1, MAX_THREADS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.experiments.fitting.recorded import Recorded, in_threads
+from gazeforage.experiments.fitting.recorded import Recorded, count_shifts, in_threads
 from gazeforage.guidance.likelihood import known_log_chances
 from gazeforage.guidance.parameters import DURATION, SHAPES, TIMING_SHAPES, WalkParameters, locate
 
@@ -96,7 +96,7 @@ class ShiftFit:
     def maximise(
         self, point: Vector, recordings: Sequence[Recorded], rounds: int, tick: Callable[[], None]
     ) -> Evaluation:
-        shifts = sum(int(recorded.trials.scored.sum()) for recorded in recordings)
+        shifts = count_shifts(recordings)
         best, damping = self.evaluate(point, recordings), 1.0
         for _ in range(rounds):
             tick()
