@@ -145,16 +145,19 @@ def test_a_head_that_is_stuck_does_not_stall_the_eye(seeker):
 def test_the_head_pursues_a_thing_that_moves_in_the_world(seeker):
     head = gf.SimulatedHead(panorama(), gf.Camera.from_fov(192, 144, 60), limits=BAND)
     patient = seeker.with_parameters({"all.duration": 9})
-    eye, ground = gf.Observer(patient, camera=head.camera, limits=BAND), head.world
+    eye, ground = gf.Observer(patient, camera=head.camera, limits=BAND, exploration=0), head.world
+    pans = []
     for number in range(40):
         frame = head.view()
         where = head.camera.pixels(joints.direction(number / 2, 0) @ joints.rotation(*head.pose))
         left, top = np.round(where).astype(int) - 12
-        frame[top : top + 24, left : left + 24] = 255 - ground[:48:2, :48:2]
+        frame[top : top + 24, left : left + 24] = ground[:48:2, :48:2]
+        frame[top : top + 24, left : left + 24, 0] = 255
         gaze = eye.step(frame, head.time, head.pose)
         head.command(gaze.pan_deg, gaze.tilt_deg)
         head.advance(0.05)
-    assert gaze.fixation == 0 and target(gaze) == pytest.approx([19.5, 0], abs=3)
+        pans.append(gaze.target_pan_deg)
+    assert gaze.fixation == 1 and pans[39] - pans[9] == pytest.approx(15, rel=0.2), pans
 
 
 @pytest.mark.parametrize("limits", [BAND, gf.Limits((-40, 50), (-12, 23), 120)])
