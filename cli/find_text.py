@@ -51,10 +51,10 @@ def find_text(
     """Find text by looking closely at a few places."""
     from gazeforage.inputs import list_inputs
     from gazeforage.model import load_model
-    from gazeforage.search_batch import Outputs, SearchBatch
-    from gazeforage.searching import Search, checked_budget
+    from gazeforage.search.batch import Outputs, SearchBatch
+    from gazeforage.search.searching import Search, checked_budget
+    from gazeforage.search.targets import text_target
     from gazeforage.settings import pixels_per_degree
-    from gazeforage.targets import text_target
 
     checked_budget(fixations, seconds, glance)
     pixels_per_degree(ppd, 1, 1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from gazeforage.batch import Progress
+    from gazeforage.batches.batch import Progress
 
 ModelName = Annotated[str, typer.Option(metavar="NAME|FILE", help="human, paper, text or a file.")]
 Seed = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same scanpaths.")]
@@ -84,7 +84,7 @@ def simulate(
     same command resumes.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads are slow to start
-    from gazeforage.batch import simulate_to_file
+    from gazeforage.batches.batch import simulate_to_file
 
     meter = _Meter()
     try:

@@ -45,8 +45,8 @@ def text_search(
     from gazeforage.experiments import text_search as experiment
     from gazeforage.experiments.text_search_figure import curves_figure
     from gazeforage.files import replacing
-    from gazeforage.tables import write_csv
-    from gazeforage.targets import text_target
+    from gazeforage.search.targets import text_target
+    from gazeforage.tables.delimited import write_csv
 
     if output:
         output.mkdir(parents=True, exist_ok=True)

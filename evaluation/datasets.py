@@ -19,7 +19,7 @@ from gazeforage.evaluation.formats.recording import (
     number_fixations,
 )
 from gazeforage.files import PathLike
-from gazeforage.tables import read_table, read_text
+from gazeforage.tables.delimited import read_table, read_text
 
 FIRST_FIXATION_RULES = ("auto", "keep", "drop")
 

@@ -29,7 +29,7 @@ from gazeforage.evaluation.formats.recording import (
 )
 from gazeforage.evaluation.geometry import MISSING_SCALE, Geometry, size_ratio
 from gazeforage.files import PathLike
-from gazeforage.tables import read_text
+from gazeforage.tables.delimited import read_text
 
 TEXT_SUFFIXES = (".asc", ".csv", ".tsv", ".txt", ".xls")
 _BINARY_REMEDIES = {

@@ -12,7 +12,7 @@ from gazeforage.evaluation.formats.recording import FIXATION_COLUMNS
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import is_video
 from gazeforage.scene import Scene
-from gazeforage.video_simulation import simulate_video
+from gazeforage.video.simulation import simulate_video
 
 
 def simulate_like(human: Dataset, model: ModelLike, seed: int = 0) -> Dataset:

@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from gazeforage.coco import coco_records, write_coco
 from gazeforage.evaluation.datasets import Dataset
 from gazeforage.evaluation.formats.pysaliency import write_pysaliency
 from gazeforage.evaluation.geometry import MISSING_SCALE
 from gazeforage.files import PathLike, replacing
-from gazeforage.tables import write_csv
+from gazeforage.tables.coco import coco_records, write_coco
+from gazeforage.tables.delimited import write_csv
 
 _SUFFIXES = {
     ".csv": "csv",

@@ -3,9 +3,9 @@
 import numpy as np
 
 import gazeforage as gf
-from gazeforage.hunt import street_hunt
-from gazeforage.overlay import Overlay
 from gazeforage.perception.video import VideoWriter
+from gazeforage.robot.hunt import street_hunt
+from gazeforage.video.overlay import Overlay
 
 hunt = street_hunt(np.random.default_rng(1))
 head = hunt.head  # or your own: gf.SimulatedHead("panorama.jpg")

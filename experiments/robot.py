@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from gazeforage.experiments.text_boxes import read_text_set
 from gazeforage.files import replacing
-from gazeforage.head import SimulatedHead
-from gazeforage.hunt import (
+from gazeforage.model import ModelLike, load_model
+from gazeforage.perception.images import read_image
+from gazeforage.robot.head import SimulatedHead
+from gazeforage.robot.hunt import (
     Hunt,
     ModelPolicy,
     Policy,
@@ -22,8 +24,6 @@ from gazeforage.hunt import (
     Rules,
     street_hunt,
 )
-from gazeforage.model import ModelLike, load_model
-from gazeforage.perception.images import read_image
 from gazeforage.settings import whole_number
 
 PHOTOGRAPH_SPAN_DEG = 120.0

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gazeforage.perception.images import IMAGE_SUFFIXES, read_image
-from gazeforage.tables import Table, read_table
+from gazeforage.tables.delimited import Table, read_table
 
 CORNER_COLUMNS = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
 

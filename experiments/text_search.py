@@ -11,17 +11,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gazeforage.batches.workers import one_thread
 from gazeforage.experiments.text_boxes import TextImage, read_text_set
 from gazeforage.experiments.text_looks import words_looked_at
 from gazeforage.experiments.text_scores import TextScore, score_boxes
-from gazeforage.fovea import CONTEXT_PX, LEAST_WINDOW, examine
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import read_image
 from gazeforage.scene import Scene
-from gazeforage.searching import Search
+from gazeforage.search.fovea import CONTEXT_PX, LEAST_WINDOW, examine
+from gazeforage.search.searching import Search
+from gazeforage.search.targets import Pixels, Target
 from gazeforage.settings import pixels_per_degree
-from gazeforage.targets import Pixels, Target
-from gazeforage.workers import one_thread
 
 MODELS = ("paper", "human", "judd-wta")
 NO_BOXES = np.zeros((0, 4, 2), np.float32)

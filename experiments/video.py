@@ -19,8 +19,8 @@ from gazeforage.files import replacing
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import resize
 from gazeforage.scene import Scene
-from gazeforage.video_simulation import VideoScanpaths, simulate_video
-from gazeforage.watching import Watching
+from gazeforage.video.simulation import VideoScanpaths, simulate_video
+from gazeforage.video.watching import Watching
 
 FOLDS = 4
 VIDEO, STILL = "video model", "first frame only"

@@ -28,6 +28,7 @@ def _session(weights: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One thread gives the same sums on any number of cores; batches run in parallel instead.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a block of memory for each image size
     return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
 
 

@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.hunt import Hunt, ModelPolicy, Policy, RandomPolicy, RasterPolicy, street_hunt
 from gazeforage.model import ModelLike
+from gazeforage.robot.hunt import Hunt, ModelPolicy, Policy, RandomPolicy, RasterPolicy, street_hunt
 
 try:
     import gymnasium
     from gymnasium import spaces
 except ImportError:
-    raise ImportError("the environment needs Gymnasium: pip install 'gazeforage[gym]'") from None
+    raise ImportError("the environment needs Gymnasium: pip install gymnasium") from None
 
 ENVIRONMENT = "gazeforage/FindText-v0"
 

@@ -144,7 +144,7 @@ def _read_geometry(folder: str) -> dict[str, float] | None:
 
 @lru_cache(maxsize=4)
 def _read_scales(path: Path, modified_ns: int, size: int) -> dict[str, float] | None:
-    from gazeforage.tables import column_key, read_table, read_text
+    from gazeforage.tables.delimited import column_key, read_table, read_text
 
     if "pixels_per_degree" not in column_key(read_text(path)[: 2**16]):
         return None

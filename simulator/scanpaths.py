@@ -14,7 +14,7 @@ from gazeforage.model import Model
 from gazeforage.perception.images import read_image
 from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, EVENTS, Tracker
 from gazeforage.settings import Viewing
-from gazeforage.table_formats import Block, to_frame
+from gazeforage.tables.formats import Block, to_frame
 from gazeforage.version import VERSION
 from gazeforage.visits import tally_visits, visit_graph
 
@@ -136,7 +136,7 @@ class Scanpaths:
 
     def save(self, path: PathLike) -> None:
         """Write the table as .csv, .parquet or COCO-Search18-style .json, and its record."""
-        from gazeforage.storage import save_scanpaths
+        from gazeforage.tables.storage import save_scanpaths
 
         save_scanpaths(self, Path(path))
 
@@ -162,7 +162,7 @@ class Scanpaths:
         ax: "Axes | None" = None,
     ) -> "Figure":
         """Draw scanpaths on their image: those of `observers`, or else the first three."""
-        from gazeforage import drawing
+        from gazeforage.pictures import drawing
 
         return drawing.plot_scanpaths(self._only(image), observers, ax)
 
@@ -170,13 +170,13 @@ class Scanpaths:
         self, image: str | int = 0, sigma_deg: float = 1.0, ax: "Axes | None" = None
     ) -> "Figure":
         """Draw the density of all observers' fixations over their image."""
-        from gazeforage import drawing
+        from gazeforage.pictures import drawing
 
         return drawing.plot_heat_map(self._only(image), sigma_deg, ax)
 
     def plot_graph(self, image: str | int = 0, ax: "Axes | None" = None) -> "Figure":
         """Draw the graph of visits over its image."""
-        from gazeforage import drawing
+        from gazeforage.pictures import drawing
 
         return drawing.plot_graph(self._only(image), ax)
 

@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gazeforage.inputs import list_inputs
-from gazeforage.model import ModelLike, load_model
-from gazeforage.perception.images import ImageSource
-from gazeforage.scanpaths import ImageScanpaths, Scanpaths
-from gazeforage.settings import DEFAULT_OBSERVERS, Viewing
-from gazeforage.tasks import (
+from gazeforage.batches.tasks import (
     Job,
     Task,
     open_scene,
@@ -22,8 +17,13 @@ from gazeforage.tasks import (
     simulate_task,
     warm_up,
 )
+from gazeforage.batches.workers import run_tasks
+from gazeforage.inputs import list_inputs
+from gazeforage.model import ModelLike, load_model
+from gazeforage.perception.images import ImageSource
+from gazeforage.scanpaths import ImageScanpaths, Scanpaths
+from gazeforage.settings import DEFAULT_OBSERVERS, Viewing
 from gazeforage.user_maps import MapSource, given_maps
-from gazeforage.workers import run_tasks
 
 
 def simulate(

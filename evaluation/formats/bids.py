@@ -11,7 +11,14 @@ import pandas as pd
 
 from gazeforage.evaluation.formats.recording import ReadOptions, Recording, name_images
 from gazeforage.evaluation.geometry import Geometry
-from gazeforage.tables import MAX_FILE_BYTES, Table, column_key, parse_table, read_table, read_text
+from gazeforage.tables.delimited import (
+    MAX_FILE_BYTES,
+    Table,
+    column_key,
+    parse_table,
+    read_table,
+    read_text,
+)
 
 SUFFIX = "_physio.tsv.gz"
 _ORIGINS = {"top left": "top-left", "bottom left": "bottom-left", "center center": "centre"}

@@ -1,4 +1,4 @@
-"""Reading JSON in the style of COCO-Search18; `gazeforage.coco` writes it."""
+"""Reading JSON in the style of COCO-Search18; `gazeforage.tables.coco` writes it."""
 
 import json
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazeforage.coco import FIELD_NAMES, PER_SCANPATH
-from gazeforage.tables import read_text
+from gazeforage.tables.coco import FIELD_NAMES, PER_SCANPATH
+from gazeforage.tables.delimited import read_text
 
 _LISTS = ("index", "x", "y", "onset_ms", "duration_ms", "action")
 

@@ -17,7 +17,7 @@ from gazeforage.evaluation.formats.recording import (
     name_images,
 )
 from gazeforage.evaluation.geometry import Geometry
-from gazeforage.tables import Table, column_key, parse_table
+from gazeforage.tables.delimited import Table, column_key, parse_table
 
 ROLES = ("image", "observer", "trial", "index", "x", "y", "onset", "duration", "end")
 MS_PER_UNIT = {"s": 1000.0, "sec": 1000.0, "ms": 1.0, "us": 0.001, "μs": 0.001}

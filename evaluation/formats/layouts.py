@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from gazeforage.evaluation.formats.recording import PLAIN_TABLE
-from gazeforage.tables import column_key
+from gazeforage.tables.delimited import column_key
 
 
 @dataclass(frozen=True)

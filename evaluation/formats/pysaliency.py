@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazeforage.coco import PER_SCANPATH
 from gazeforage.files import replacing
+from gazeforage.tables.coco import PER_SCANPATH
 
 MAX_CELLS = 200_000_000
 # What pysaliency has no place for, by scanpath: names and geometry. It ignores this group.
@@ -106,5 +106,5 @@ def _h5py() -> ModuleType:
     try:
         import h5py
     except ImportError:
-        raise ImportError("HDF5 files need h5py: pip install 'gazeforage[hdf5]'") from None
+        raise ImportError("HDF5 files need h5py: pip install h5py") from None
     return h5py

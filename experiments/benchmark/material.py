@@ -11,7 +11,7 @@ from PIL import Image
 import gazeforage as gf
 from gazeforage.perception.images import read_image, resize
 from gazeforage.perception.video import VideoWriter
-from gazeforage.tables import write_csv
+from gazeforage.tables.delimited import write_csv
 
 PPD, OBSERVERS = 24, 15
 

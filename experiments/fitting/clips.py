@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazeforage.audience import Audience
 from gazeforage.evaluation.alignment import require_scale
 from gazeforage.evaluation.datasets import Dataset, match_names
 from gazeforage.evaluation.geometry import Geometry
 from gazeforage.evaluation.reading import read_recordings
 from gazeforage.experiments.fitting.recorded import Recorded
-from gazeforage.footage import KEY_INTERVAL_S
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.model import Model
 from gazeforage.perception.video import VideoReader, is_video
-from gazeforage.sight import Layer, moving_saliency, moving_values
-from gazeforage.video_simulation import DECODED_SIDE
-from gazeforage.watching import Watching
+from gazeforage.video.audience import Audience
+from gazeforage.video.footage import KEY_INTERVAL_S
+from gazeforage.video.sight import Layer, moving_saliency, moving_values
+from gazeforage.video.simulation import DECODED_SIDE
+from gazeforage.video.watching import Watching
 
 MOST_KEY_FRAMES = 1200  # longer sets are thinned, which bounds the memory
 HISTORY = 12  # fixations before a shift that still bear on it

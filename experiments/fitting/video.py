@@ -16,8 +16,8 @@ from gazeforage.guidance.landscape import FACE, LOG_MAP, TEXT, Landscape
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.guidance.timing import saccade_ms
 from gazeforage.model import Model
-from gazeforage.sight import relative
-from gazeforage.watching import Watching
+from gazeforage.video.sight import relative
+from gazeforage.video.watching import Watching
 
 # Clips are few and alike, so only these weights may differ from those for still images.
 FREE = (

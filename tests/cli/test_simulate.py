@@ -18,7 +18,7 @@ COMMAND = "simulate in -o out.csv --observers 300 --ppd 10 --jobs 2"
 # The real command, which sends itself a signal when three images are done.
 INTERRUPTED = """
 import os, sys
-from gazeforage import spool
+from gazeforage.batches import spool
 from gazeforage.cli import main, simulate
 number, spool.COMMIT_EVERY_S = int(sys.argv.pop(1)), 0
 simulate._Meter.show = lambda _, progress: progress.done == 3 and number and os.killpg(0, number)

@@ -12,7 +12,7 @@ from gazeforage.experiments.train_text_walk import (
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.perception.boxes import upright_corners
-from gazeforage.targets import text_target
+from gazeforage.search.targets import text_target
 
 
 def test_a_word_counts_once_from_the_first_fixation_within_a_degree():

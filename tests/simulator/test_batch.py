@@ -12,9 +12,10 @@ import pytest
 from PIL import Image
 
 import gazeforage as gf
-from gazeforage import table_formats, tasks
+from gazeforage.batches import tasks
+from gazeforage.batches.workers import run_tasks
 from gazeforage.perception.video import VideoWriter
-from gazeforage.workers import run_tasks
+from gazeforage.tables import formats as table_formats
 
 NAMES = ["a/x.png", "b/x.png", "c.PNG", "d.png", "é.png"]
 STREET = gf.sample_image()[::8, ::8]

@@ -7,9 +7,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import gazeforage as gf
-from gazeforage import gym, joints, sources
+from gazeforage import gym, sources
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.hunt import Hunt, ModelPolicy, RandomPolicy, RasterPolicy, Rules, street_hunt
+from gazeforage.robot import joints
+from gazeforage.robot.hunt import Hunt, ModelPolicy, RandomPolicy, RasterPolicy, Rules, street_hunt
 
 CAMERA = gf.Camera.from_fov(128, 96, 60)
 BAND = gf.Limits(None, (-20, 20), 200)

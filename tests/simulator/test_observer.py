@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import gazeforage as gf
-from gazeforage import snapshot
 from gazeforage.guidance import memory
 from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.robot import snapshot
 
 WIDTH, HEIGHT = 320, 180
 CAMERA = gf.Camera.from_fov(WIDTH, HEIGHT, 30)

@@ -11,8 +11,8 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import gazeforage as gf
-from gazeforage.drawing import figure_bytes
-from gazeforage.loop_figure import moments
+from gazeforage.pictures.drawing import figure_bytes
+from gazeforage.pictures.loop_figure import moments
 from gazeforage.scanpaths import ImageScanpaths
 
 STREET = gf.sample_image()[::4, ::4]

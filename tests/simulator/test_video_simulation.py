@@ -5,7 +5,7 @@ import pytest
 
 import gazeforage as gf
 from gazeforage.perception.video import VideoReader, VideoWriter
-from gazeforage.watching import watching_for
+from gazeforage.video.watching import watching_for
 
 TIMES = np.cumsum(np.tile([0.04, 0.09], 20)) - 0.04
 

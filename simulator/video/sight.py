@@ -12,7 +12,7 @@ from gazeforage.model import Model
 from gazeforage.perception import network
 from gazeforage.perception.images import resize
 from gazeforage.sources import GAZE_SOURCES, SOURCES, Percept
-from gazeforage.watching import Watching
+from gazeforage.video.watching import Watching
 
 # Perception sees no more of a frame than this, so that no step takes long whatever the lens.
 MOST_PIXELS = 544 * 306

@@ -12,8 +12,6 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gazeforage.findings import FINDING_COLUMNS, Finding, Look
-from gazeforage.fovea import examine
 from gazeforage.guidance.forager import Forager
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
@@ -22,10 +20,12 @@ from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.boxes import Detections
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.images import ImageSource, read_image
-from gazeforage.promise import LEAST_PROMISE, Promise
-from gazeforage.search_picture import draw_search
+from gazeforage.search.findings import FINDING_COLUMNS, Finding, Look
+from gazeforage.search.fovea import examine
+from gazeforage.search.picture import draw_search
+from gazeforage.search.promise import LEAST_PROMISE, Promise
+from gazeforage.search.targets import Check, Target, TargetLike, as_target, text_target
 from gazeforage.settings import pixels_per_degree, whole_number
-from gazeforage.targets import Check, Target, TargetLike, as_target, text_target
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage.camera import Camera
 from gazeforage.guidance.grid import Grid
-from gazeforage.joints import Limits, direction, wrapped
 from gazeforage.model import ROLES
 from gazeforage.perception.images import resize
+from gazeforage.robot.camera import Camera
+from gazeforage.robot.joints import Limits, direction, wrapped
 
 UNITS_PER_DEGREE = 100  # the grid's "pixels"
 LOCKED_DEG = 1.0

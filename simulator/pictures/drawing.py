@@ -15,7 +15,7 @@ from matplotlib.patheffects import withStroke
 
 from gazeforage.perception.images import fit_longer_side
 from gazeforage.scanpaths import ImageScanpaths
-from gazeforage.table_formats import Block
+from gazeforage.tables.formats import Block
 from gazeforage.visits import tally_visits, visit_graph
 
 # Okabe and Ito's colours stay apart for colour-blind readers.

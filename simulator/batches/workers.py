@@ -156,7 +156,7 @@ def _on_dask(
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
-        raise ImportError("a scheduler needs Dask: pip install 'gazeforage[dask]'") from None
+        raise ImportError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
 
     with Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False) as client:
         running: dict[Any, Task] = {}

@@ -17,7 +17,7 @@ from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.scene import Scene
 from gazeforage.settings import MOST_FIXATIONS_PER_SECOND, Viewing
 from gazeforage.sources import GAZE_SOURCES
-from gazeforage.table_formats import Block, format_of
+from gazeforage.tables.formats import Block, format_of
 from gazeforage.user_maps import MapSource, load_map, maps_for
 from gazeforage.version import VERSION
 from gazeforage.visits import tally_visits
@@ -124,7 +124,7 @@ def simulate_task(job: Job, task: Task, keep_damaged: bool = False) -> Outcome:
         scene = open_scene(job, item.path, item.name, item.ppd, task.maps)
         part = scene.sample_observers(viewing, task.observers)
         return Outcome(part, part.geometry, scene)
-    from gazeforage.video_simulation import simulate_video
+    from gazeforage.video.simulation import simulate_video
 
     if task.maps:
         raise ValueError("your own maps apply to still images only; simulate videos apart")
@@ -172,7 +172,7 @@ def encode_task(job: Job, task: Task) -> dict[str, bytes]:
     if scene and job.graph:
         pieces["visits"] = tally_visits(part.columns()).tobytes()
     if scene and job.plot and task.observers.start == 1:
-        from gazeforage.pictures import render_pictures
+        from gazeforage.pictures.plot_files import render_pictures
 
         pieces |= render_pictures(scene, part, job.viewing.seed, job.plot_format, job.animate)
     return pieces

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage.head import DEFAULT_SPEED_DEG_S, SimulatedHead
-from gazeforage.joints import Limits, wrapped
 from gazeforage.model import ModelLike
-from gazeforage.observer import Observer
-from gazeforage.ring_street import ring_street
+from gazeforage.robot.head import DEFAULT_SPEED_DEG_S, SimulatedHead
+from gazeforage.robot.joints import Limits, wrapped
+from gazeforage.robot.observer import Observer
+from gazeforage.robot.ring_street import ring_street
 
 Pose = tuple[float, float]
 Doubles = NDArray[np.float64]

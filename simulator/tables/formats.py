@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gazeforage.csv_cells import csv_cell
+from gazeforage.tables.csv_cells import csv_cell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,13 +97,13 @@ def _join_parquet(pieces: Iterable[bytes], path: Path) -> None:
 
 
 def _encode_coco(block: Block) -> bytes:
-    from gazeforage.coco import coco_records
+    from gazeforage.tables.coco import coco_records
 
     return "\n".join(coco_records(to_frame([block]))).encode()
 
 
 def _join_coco(pieces: Iterable[bytes], path: Path) -> None:
-    from gazeforage.coco import write_coco
+    from gazeforage.tables.coco import write_coco
 
     write_coco((line.decode() for piece in pieces for line in piece.splitlines()), path)
 

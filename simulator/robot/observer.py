@@ -12,22 +12,22 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage import snapshot
-from gazeforage.atlas import target_ranges
-from gazeforage.audience import Audience
-from gazeforage.camera import Camera
 from gazeforage.files import PathLike, replacing
-from gazeforage.fixed_eye import FixedEye
-from gazeforage.gaze import Gaze
 from gazeforage.guidance import memory
 from gazeforage.guidance.grid import Grid
-from gazeforage.joints import Limits, checked_pose, pan_and_tilt, rotation
 from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.images import MAX_PIXELS, ImageSource, read_image
+from gazeforage.robot import snapshot
+from gazeforage.robot.atlas import target_ranges
+from gazeforage.robot.camera import Camera
+from gazeforage.robot.fixed_eye import FixedEye
+from gazeforage.robot.gaze import Gaze
+from gazeforage.robot.joints import Limits, checked_pose, pan_and_tilt, rotation
+from gazeforage.robot.steering import Weights, checked_map
+from gazeforage.robot.turning_eye import Mount, TurningEye
 from gazeforage.settings import pixels_per_degree, whole_number
-from gazeforage.steering import Weights, checked_map
-from gazeforage.turning_eye import Mount, TurningEye
-from gazeforage.watching import Watching, WatchingLike, watching_for
+from gazeforage.video.audience import Audience
+from gazeforage.video.watching import Watching, WatchingLike, watching_for
 
 LONGEST_RUN_S = 1e9
 Doubles = NDArray[np.float64]

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.audience import ACTION, DURATION, INDEX, LATE_S, ONSET, Audience
-from gazeforage.gaze import Gaze
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.proto_objects import MAX_OBJECTS, ProtoObject
 from gazeforage.model import Model
+from gazeforage.robot.gaze import Gaze
+from gazeforage.robot.steering import Weights, cell_weights, standing_weights
 from gazeforage.scanpaths import ACTION_NAMES
-from gazeforage.steering import Weights, cell_weights, standing_weights
-from gazeforage.watching import Watching
+from gazeforage.video.audience import ACTION, DURATION, INDEX, LATE_S, ONSET, Audience
+from gazeforage.video.watching import Watching
 
 
 class FixedEye:

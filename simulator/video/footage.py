@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gazeforage.guidance.grid import Grid
 from gazeforage.perception import flow as optical
 from gazeforage.perception.spacetime import motion_saliency
-from gazeforage.sight import shrunk
+from gazeforage.video.sight import shrunk
 
 KEY_INTERVAL_S = 0.099
 MOTION_FADES_S = 0.5

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import pandas as pd
 from PIL import Image
 
+from gazeforage.batches.workers import run_tasks
 from gazeforage.files import replacing
-from gazeforage.findings import FINDING_COLUMNS, LOOK_COLUMNS
 from gazeforage.inputs import InputFile, output_stems
 from gazeforage.perception.images import ImageSource
 from gazeforage.perception.video import VideoReader
-from gazeforage.searching import Search
-from gazeforage.tables import csv_bytes
-from gazeforage.workers import run_tasks
+from gazeforage.search.findings import FINDING_COLUMNS, LOOK_COLUMNS
+from gazeforage.search.searching import Search
+from gazeforage.tables.delimited import csv_bytes
 
 Row = tuple[float | str | None, ...]
 

@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazeforage.csv_cells import FORMULA, csv_cell
 from gazeforage.files import PathLike, replacing
+from gazeforage.tables.csv_cells import FORMULA, csv_cell
 
 MAX_FILE_BYTES = 2**31
 MAX_TITLE_LINES = 200

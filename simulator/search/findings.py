@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gazeforage.perception.boxes import Detections, box_areas, shared_areas
-from gazeforage.targets import Pixels
+from gazeforage.search.targets import Pixels
 
 SAME_SHARE = 0.5  # a box with more of its area in earlier ones is not new
 CROP_MARGIN = 0.15

@@ -6,25 +6,25 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.atlas import Atlas, Layer
-from gazeforage.audience import LATE_S
-from gazeforage.camera import Camera
-from gazeforage.fixed_eye import object_table, objects_at
-from gazeforage.footage import Footage
-from gazeforage.gaze import Gaze
 from gazeforage.guidance import memory
 from gazeforage.guidance.forager import Forager
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.proto_objects import describe_objects, label_hills
 from gazeforage.guidance.streams import stream_key
-from gazeforage.joints import Limits, direction, pan_and_tilt, rotation, wrapped
 from gazeforage.model import ROLES, Model
 from gazeforage.perception import flow as optical
+from gazeforage.robot.atlas import Atlas, Layer
+from gazeforage.robot.camera import Camera
+from gazeforage.robot.fixed_eye import object_table, objects_at
+from gazeforage.robot.gaze import Gaze
+from gazeforage.robot.joints import Limits, direction, pan_and_tilt, rotation, wrapped
+from gazeforage.robot.steering import Weights, standing_weights
 from gazeforage.scanpaths import ACTION_NAMES
-from gazeforage.sight import Sight
-from gazeforage.steering import Weights, standing_weights
-from gazeforage.watching import Watching
+from gazeforage.video.audience import LATE_S
+from gazeforage.video.footage import Footage
+from gazeforage.video.sight import Sight
+from gazeforage.video.watching import Watching
 
 ARRIVED_SHARE = 0.04  # of the field of view
 PATIENCE_S, PROGRESS_DEG = 1.0, 0.2  # a head that gets no nearer for so long has done its best

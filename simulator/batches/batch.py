@@ -14,19 +14,19 @@ from typing import Any
 
 import numpy as np
 
+from gazeforage.batches.spool import Spool, open_spool
+from gazeforage.batches.tasks import OVERLAY_SUFFIX, Job, Task, encode_task, plan_tasks, warm_up
+from gazeforage.batches.workers import run_tasks
 from gazeforage.files import PathLike, refuse_overwrite, replacing
 from gazeforage.inputs import InputFile, list_inputs, output_stems
 from gazeforage.model import ModelLike, load_model
 from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, Tracker
 from gazeforage.scanpaths import record_settings
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree, whole_number
-from gazeforage.spool import Spool, open_spool
-from gazeforage.storage import record_path, write_record
-from gazeforage.table_formats import format_of
-from gazeforage.tasks import OVERLAY_SUFFIX, Job, Task, encode_task, plan_tasks, warm_up
+from gazeforage.tables.formats import format_of
+from gazeforage.tables.storage import record_path, write_record
 from gazeforage.user_maps import MapSource, given_maps
 from gazeforage.visits import visit_graph
-from gazeforage.workers import run_tasks
 
 PLOT_FORMATS = ("png", "pdf", "svg")
 OUR_PICTURES = (".scanpaths.png", ".heatmap.png", ".loop.png", ".loop.gif", OVERLAY_SUFFIX)

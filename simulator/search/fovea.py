@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeforage.findings import new_among
 from gazeforage.perception.boxes import Detections, box_heights
 from gazeforage.perception.glance import skim
 from gazeforage.perception.network import SIDE_MULTIPLE
-from gazeforage.promise import Candidate, Point, Promise
-from gazeforage.targets import Pixels, Target
+from gazeforage.search.findings import new_among
+from gazeforage.search.promise import Candidate, Point, Promise
+from gazeforage.search.targets import Pixels, Target
 
 # In pixels as the check sees them. A window grows from the least to hold its candidate.
 LEAST_WINDOW = (128, 96)

@@ -20,10 +20,10 @@ from gazeforage.scanpaths import (
     record_settings,
 )
 from gazeforage.settings import Viewing, pixels_per_degree, whole_number
-from gazeforage.table_formats import format_of
+from gazeforage.tables.formats import format_of
 
 if TYPE_CHECKING:
-    from gazeforage.tables import Table
+    from gazeforage.tables.delimited import Table
 
 
 def record_path(table: Path) -> Path:
@@ -90,8 +90,8 @@ def read_scanpaths(path: PathLike, images: PathLike | None = None) -> Scanpaths:
 def _read_cells(path: Path) -> "Table":
     import pandas as pd
 
-    from gazeforage.coco import FIELD_NAMES, PER_SCANPATH
-    from gazeforage.tables import Table, read_table, read_text
+    from gazeforage.tables.coco import FIELD_NAMES, PER_SCANPATH
+    from gazeforage.tables.delimited import Table, read_table, read_text
 
     if not path.exists() and path.with_name(path.name + ".unfinished").exists():
         raise FileNotFoundError(f"{path} is unfinished; run its command again to resume")

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from gazeforage.drawing import figure_bytes, plot_heat_map, plot_scanpaths
-from gazeforage.loop_figure import loop_gif, plot_loop
+from gazeforage.pictures.drawing import figure_bytes, plot_heat_map, plot_scanpaths
+from gazeforage.pictures.loop_figure import loop_gif, plot_loop
 from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.scene import Scene
 

@@ -14,11 +14,11 @@ from matplotlib.patches import Circle, Ellipse
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
-from gazeforage.drawing import COLOURS, DPI, INK, NotebookFigure, draw_scanpath, show_map
 from gazeforage.files import PathLike, refuse_overwrite, replacing
 from gazeforage.guidance.forager import Shift
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.perception.foveation import foa_radius
+from gazeforage.pictures.drawing import COLOURS, DPI, INK, NotebookFigure, draw_scanpath, show_map
 from gazeforage.scene import Scene
 from gazeforage.settings import whole_number
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.footage import Footage
 from gazeforage.guidance import memory
 from gazeforage.guidance.drift import carry_traces
 from gazeforage.guidance.forager import Forager
@@ -15,8 +14,9 @@ from gazeforage.guidance.streams import stream_key
 from gazeforage.guidance.walk import COLUMNS
 from gazeforage.model import Model
 from gazeforage.perception import flow as optical
-from gazeforage.sight import Sight
-from gazeforage.watching import Watching
+from gazeforage.video.footage import Footage
+from gazeforage.video.sight import Sight
+from gazeforage.video.watching import Watching
 
 REACTION_S = 0.2  # from a cut, or the loss of a pursued object, to the next shift
 LATE_S = 0.1  # a shift that fell due longer before a frame than this is not made on that frame

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage import lens
 from gazeforage.files import PathLike
+from gazeforage.robot import lens
 from gazeforage.settings import whole_number
 
 MAX_SIDE = 32_000
@@ -103,14 +103,14 @@ class Camera:
 
         With `rectified`, describe ROS's undistorted frames (`image_rect`) instead of the raw ones.
         """
-        from gazeforage.calibration import read_calibration
+        from gazeforage.robot.calibration import read_calibration
 
         return read_calibration(path, rectified)
 
     @classmethod
     def from_camera_info(cls, message: Any, *, rectified: bool = False) -> "Camera":
         """From a `sensor_msgs/CameraInfo` message, with its binning and region of interest."""
-        from gazeforage.calibration import from_message
+        from gazeforage.robot.calibration import from_message
 
         return from_message(message, rectified)
 

@@ -1,0 +1,1 @@
+"""Many inputs at once: tasks, workers, and output that resumes."""

@@ -1,0 +1,1 @@
+"""Figures and animations of scanpaths and of the loop."""

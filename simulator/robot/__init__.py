@@ -1,0 +1,1 @@
+"""Gaze in a closed loop: the observer, its camera, and a simulated head."""

@@ -1,0 +1,1 @@
+"""Finding text, or any target, by looking."""

@@ -1,0 +1,1 @@
+"""Watching a stream of frames: motion, pursuit and cuts."""
