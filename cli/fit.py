@@ -21,7 +21,7 @@ READABLE = {
     "feed_scale_deg": "scale of local shifts, deg",
     "inhibition_radius_deg": "inhibition radius, deg",
     "inhibition_time_s": "inhibition time, s",
-    "all.inhibition": "inhibition weight (below 0 repels)",
+    "all.inhibition": "inhibition in flights to value",
     "fovea_radius_deg": "radius of returns, deg",
     "familiarity_time_s": "memory for returns, s",
     "object_time_s": "recovery of proto-objects, s",

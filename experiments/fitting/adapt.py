@@ -20,7 +20,7 @@ from gazeforage.experiments.fitting.recorded import (
     lay_out_all,
 )
 from gazeforage.experiments.fitting.shifts import ShiftFit
-from gazeforage.experiments.holdout import is_held_out
+from gazeforage.experiments.holdout import is_held_out, learnt_images
 from gazeforage.files import PathLike
 from gazeforage.guidance.parameters import RECOVERY_SHAPES, WalkParameters
 from gazeforage.model import Model, ModelLike, load_model
@@ -30,7 +30,7 @@ from gazeforage.sources import GAZE_SOURCES
 MOST_FIXATIONS, MOST_FOVEATED_FIXATIONS = 150_000, 10_000
 MOST_IMAGES = 1500
 FEWEST_FIXATIONS = 50
-FEWEST_TO_MATCH = 8000
+FEWEST_TO_CORRECT = 8000
 MOST_KINDS = 40
 ROUNDS = 12
 
@@ -130,6 +130,12 @@ def fit_recordings(
     best = fitter.maximise(
         trial.point, recordings, rounds // 3, lambda: report("Fitting to all images")
     )
+    # The networks' maps are sharper and truer on the images that they have learnt than on new ones.
+    learnt = learnt_images().intersection(recorded.image for recorded in others)
+    biased = len(learnt) > len(others) / 2 and count_shifts(held_out) >= FEWEST_TO_CORRECT
+    if biased and not matching:
+        report("Correcting on images that the networks have not seen")
+        best = fitter.corrected(best, held_out)
     walk, intervals = fitter.parameters(best.point), fitter.intervals(best)
     if timed := has_durations(recordings):
         walk = _without_average(fit_durations(walk, recordings, fitter.kinds_of))
@@ -137,9 +143,7 @@ def fit_recordings(
         walk = _with_durations_of(start.walk, _without_average(walk))
     if matching:
         report("Matching statistics")
-        # The networks' maps are sharper on the images that they have learnt than on new ones.
-        unseen = held_out if count_shifts(held_out) >= FEWEST_TO_MATCH else recordings
-        walk = match_statistics(walk, unseen, matching)
+        walk = match_statistics(walk, held_out if biased else recordings, matching)
     if timed:
         walk = fit_pause(walk, recordings, viewing_time)
         walk, intervals = _on_new_clock(walk, intervals, start.walk["interval_s"])

@@ -1,6 +1,7 @@
 """Maximum likelihood for where the gaze goes, by Fisher scoring."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from gazeforage.guidance.parameters import DURATION, SHAPES, TIMING_SHAPES, Walk
 
 # Weak priors about the starting model keep the fit sane on small data sets.
 WEIGHT_SD, LOG_SHAPE_SD, TRAIT_SD = 0.4, 0.5, 0.25
+CORRECTION_SD, HELD_SD = 0.07, 1e-3
 LONGEST_STEP = 0.7
 ENOUGH_NATS_PER_SHIFT = 2e-4
 
@@ -109,6 +111,13 @@ class ShiftFit:
             else:
                 damping = max(damping, 1) * 8
         return best
+
+    def corrected(self, best: Evaluation, recordings: Sequence[Recorded]) -> Evaluation:
+        """`best` with its shared weights moved a little, to suit these images."""
+        near = copy(self)
+        near.prior_mean, near.precision = best.point, np.full(len(best.point), HELD_SD**-2)
+        near.precision[np.flatnonzero(~self.is_shape)] = CORRECTION_SD**-2
+        return replace(best, point=near.maximise(best.point, recordings, 4, lambda: None).point)
 
     def _step(self, at: Evaluation, damping: float) -> Vector:
         pushed_out = np.where(

@@ -1,6 +1,7 @@
 """Distil the teacher, the fixations and the boxes into a network that ships."""
 
 import copy
+import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gazeforage.experiments.holdout import LEARNT
 from gazeforage.experiments.value_network import crops
 from gazeforage.experiments.value_network.architecture import CONTEXT_WIDTH, Student, export
 from gazeforage.experiments.value_network.examples import Example, gaze_examples, text_examples
@@ -140,6 +142,8 @@ def train_network(
                 f"step {step + 1}: losses {torch.stack(history).mean(0).numpy().round(3)}, {score}"
             )
             history.clear()
+    with replacing(output.with_name(LEARNT.name)) as scratch:
+        scratch.write_text(json.dumps([example.name for example in gaze]))
     with replacing(output) as scratch:
         export(
             with_habits(average, data / "osie" / "train") if name == "value" else average, scratch
