@@ -133,7 +133,7 @@ def fit_recordings(
     # The networks' maps are sharper and truer on the images that they have learnt than on new ones.
     learnt = learnt_images().intersection(recorded.image for recorded in others)
     biased = len(learnt) > len(others) / 2 and count_shifts(held_out) >= FEWEST_TO_CORRECT
-    if biased and not matching:
+    if biased:
         report("Correcting on images that the networks have not seen")
         best = fitter.corrected(best, held_out)
     walk, intervals = fitter.parameters(best.point), fitter.intervals(best)

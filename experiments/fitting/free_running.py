@@ -53,8 +53,16 @@ class Matching(NamedTuple):
 AMPLITUDES_ONLY = Matching(
     ("feed_scale_deg", "flight_scale_deg", "flight_alpha", "all.to_feed"), (amplitudes,)
 )
+# Less weight on the blurred map tightens the gaze on each object, and keeps the odds between them.
 LIKE_PEOPLE = Matching(
-    ("all.value", "all.to_feed", "fly.length", "all.short", "all.momentum", "flight_alpha"),
+    (
+        "all.value_surround",
+        "all.to_feed",
+        "fly.length",
+        "all.short",
+        "all.momentum",
+        "flight_alpha",
+    ),
     (amplitudes, turns, agreement),
 )
 
@@ -90,7 +98,7 @@ def match_statistics(
         nudges = NUDGE * np.eye(len(steps))
         return np.array([misfit(steps + d) - misfit(steps - d) for d in nudges]).T / (2 * NUDGE)
 
-    fitted = least_squares(misfit, np.zeros(len(knobs)), slopes, max_nfev=4, ftol=0.1)
+    fitted = least_squares(misfit, np.zeros(len(knobs)), slopes, max_nfev=12, ftol=0.05)
     return moved(fitted.x)
 
 
