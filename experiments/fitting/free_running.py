@@ -61,6 +61,8 @@ LIKE_PEOPLE = Matching(
         "fly.length",
         "all.short",
         "all.momentum",
+        "all.in_line",
+        "all.straight_on",
         "flight_alpha",
     ),
     (amplitudes, turns, agreement),
