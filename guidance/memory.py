@@ -37,6 +37,9 @@ CONTEXTS = (
     "dwell",
 )
 
+# People hardly look at emptier places, and weights extrapolated there can change their sign.
+LOWEST_LOG_VALUE = -2.5
+
 Floats = NDArray[np.float32]
 Track = NDArray[np.float64]
 
@@ -99,8 +102,8 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
     context[4] = math.log((track[LENGTH_DEG] + 0.5) / (TYPICAL_SHIFT_DEG + 0.5))
     context[5] = math.exp(-track[LENGTH_DEG])
     context[6] = track[TURN]
-    context[7] = (value[LOG_MAP, row, column] - 1.5) / 2
-    context[8] = value[SURROUND, row, column] - 1
+    context[7] = (max(value[LOG_MAP, row, column], LOWEST_LOG_VALUE) - 1.5) / 2
+    context[8] = max(value[SURROUND, row, column], LOWEST_LOG_VALUE) - 1
     context[9] = value[FACE, row, column]
     context[10] = value[TEXT, row, column]
     context[11] = value[OBJECTS, row, column] > 0
