@@ -1,4 +1,4 @@
-"""`gazeforage compare`: how close scanpaths are to recorded ones."""
+"""`gazeforage compare`."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from gazeforage.cli import recording_options as option
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print every statistic as JSON.")]
-Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
+from gazeforage.cli.options import (
+    AsJson,
+    Report,
+)
 
 
 def compare(

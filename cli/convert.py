@@ -40,9 +40,9 @@ def convert(
     time_unit: option.TimeUnit = None,
 ) -> None:
     """Turn eye-tracking recordings into a table of fixations, or a data set."""
-    from gazeforage.evaluation.reading import files_read, read_recordings
-    from gazeforage.evaluation.writing import output_format, write_dataset
-    from gazeforage.files import refuse_overwrite
+    from gazeforage.evaluation.recordings.reading import files_read, read_recordings
+    from gazeforage.evaluation.recordings.writing import output_format, write_dataset
+    from gazeforage.io.outputs import refuse_overwrite
 
     geometry, options = option.reading_settings(context.params)
     format = output_format(output, format)

@@ -6,14 +6,12 @@ from typing import Annotated
 
 import typer
 
-Ppd = Annotated[
-    float | None,
-    typer.Option(help="Pixels per degree. [default: the longer side spans 33 degrees]"),
-]
-Detector = Annotated[str, typer.Option(help="The check in the fovea: network, swt or er.")]
-Classifiers = Annotated[
-    Path | None, typer.Option(help="A folder with the two files that er otherwise downloads.")
-]
+from gazeforage.cli.options import (
+    Classifiers,
+    Detector,
+    Ppd,
+    Seed,
+)
 
 
 def find_text(
@@ -45,11 +43,11 @@ def find_text(
     ] = 1.0,
     model: Annotated[str, typer.Option(help="The model, or file, that gives the walk.")] = "text",
     ppd: Ppd = None,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Seed = 0,
     jobs: Annotated[int, typer.Option(min=1, help="Processes, when there is an --output.")] = 1,
 ) -> None:
     """Find text by looking closely at a few places."""
-    from gazeforage.inputs import list_inputs
+    from gazeforage.io.inputs import list_inputs
     from gazeforage.model import load_model
     from gazeforage.search.batch import Outputs, SearchBatch
     from gazeforage.search.searching import Search, checked_budget

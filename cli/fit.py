@@ -1,4 +1,4 @@
-"""`gazeforage fit` and `gazeforage score`."""
+"""`gazeforage fit`."""
 
 import json
 from pathlib import Path
@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gazeforage.cli.compare import AsJson
+from gazeforage.cli.options import (
+    AsJson,
+    DatasetFolder,
+    ModelOutput,
+)
 
 if TYPE_CHECKING:
-    from gazeforage.experiments.fitting.adapt import Fit
+    from gazeforage.evaluation.fitting.adapt import Fit
 
-DatasetFolder = Annotated[
-    Path, typer.Argument(help="A folder with images/, images.csv and fixations.csv.")
-]
-ModelOutput = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 READABLE = {
     "flight_alpha": "Levy exponent of flights (alpha)",
     "flight_scale_deg": "scale of flights, deg",
@@ -31,7 +31,7 @@ READABLE = {
 
 def check_output(output: Path, dataset: Path, *others: str) -> None:
     """Fail now, not after minutes of fitting."""
-    from gazeforage.files import refuse_overwrite
+    from gazeforage.io.outputs import refuse_overwrite
 
     refuse_overwrite(output, [*others, *dataset.glob("*.csv"), *dataset.glob("images/**/*")])
     if output.is_dir():
@@ -65,8 +65,8 @@ def fit(
     """Adapt a model's walk, durations and observers to your eye-tracking data."""
     from rich.console import Console
 
-    from gazeforage.experiments.fitting import adapt
-    from gazeforage.experiments.fitting.free_running import LIKE_PEOPLE
+    from gazeforage.evaluation.fitting import adapt
+    from gazeforage.evaluation.fitting.free_running import LIKE_PEOPLE
 
     check_output(output, dataset, model)
     with Console(stderr=True).status("Reading") as status:
@@ -105,30 +105,3 @@ def _summary(result: "Fit", output: Path) -> str:
         f"Wrote {output}; use it with --model {output}",
     ]
     return "\n".join(lines)
-
-
-def score(
-    dataset: DatasetFolder,
-    model: Annotated[
-        list[str] | None,
-        typer.Option(help="A name or a file; repeat it to score several. Default: human."),
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Score models' likelihood on a data set, in bits per fixation over uniform."""
-    from gazeforage.evaluation.datasets import read_dataset
-    from gazeforage.experiments.fitting.recorded import score_dataset
-    from gazeforage.model import load_model
-
-    models = {name: load_model(name) for name in model or ["human"]}
-    data = read_dataset(dataset)
-    scores = {name: score_dataset(data, loaded) for name, loaded in models.items()}
-    if as_json:
-        rows = {
-            n: {"bits_per_fixation": s.mean(), "by_image": s.to_dict()} for n, s in scores.items()
-        }
-        typer.echo(json.dumps(rows, indent=1))
-        return
-    for name, bits in scores.items():
-        error = f" +/- {1.96 * bits.sem():.3f}" if len(bits) > 1 else ""
-        typer.echo(f"{name}: {bits.mean():.3f}{error} bits per fixation, {len(bits)} images")

@@ -7,19 +7,19 @@ import typer
 
 from gazeforage.cli import (
     benchmark,
-    clavelli,
     compare,
     convert,
     data,
+    demo,
     find_text,
     fit,
-    judd,
-    model_experiments,
-    moving,
+    saliency,
+    score,
     simulate,
-    text_experiments,
-    train_perception,
 )
+from gazeforage.cli.reproduce import ablation, clavelli, robot, schwarz, text_search, video
+from gazeforage.cli.train import gist, judd, network, rvm, text_walk, walk
+from gazeforage.cli.train import video as train_video
 
 app = typer.Typer(
     help="Where a person would look, in what order and for how long.",
@@ -31,29 +31,29 @@ app = typer.Typer(
 reproduce = typer.Typer(help="Run a published experiment.", no_args_is_help=True)
 train = typer.Typer(help="Retrain a part that ships with gazeforage.", no_args_is_help=True)
 
-app.command()(simulate.demo)
+app.command()(demo.demo)
 app.command()(simulate.simulate)
 app.command()(convert.convert)
 app.command()(compare.compare)
+app.command()(fit.fit)
+app.command()(score.score)
+app.command()(saliency.saliency)
+app.command()(find_text.find_text)
 app.command()(data.data)
 app.command()(benchmark.benchmark)
-reproduce.command("clavelli")(clavelli.clavelli)
-app.command()(fit.fit)
-app.command()(fit.score)
-train.command("network")(model_experiments.network)
-train.command("walk")(model_experiments.walk)
-reproduce.command("ablation")(model_experiments.ablation)
-train.command("gist")(train_perception.gist)
-train.command("rvm")(train_perception.rvm)
-train.command("text-walk")(text_experiments.text_walk)
-app.command()(judd.saliency)
-train.command("judd")(judd.train)
-reproduce.command("schwarz")(judd.schwarz)
-app.command()(find_text.find_text)
-reproduce.command("text-search")(text_experiments.text_search)
-reproduce.command("robot")(moving.robot)
-reproduce.command("video")(moving.video)
-train.command("video")(moving.train_video)
+reproduce.command()(clavelli.clavelli)
+reproduce.command()(ablation.ablation)
+reproduce.command()(schwarz.schwarz)
+reproduce.command()(text_search.text_search)
+reproduce.command()(robot.robot)
+reproduce.command()(video.video)
+train.command()(network.network)
+train.command()(walk.walk)
+train.command()(gist.gist)
+train.command()(rvm.rvm)
+train.command()(text_walk.text_walk)
+train.command()(judd.judd)
+train.command()(train_video.video)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 

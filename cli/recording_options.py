@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from gazeforage.evaluation.formats.recording import ReadOptions
-    from gazeforage.evaluation.geometry import Geometry
+    from gazeforage.evaluation.recordings.formats.recording import ReadOptions
+    from gazeforage.evaluation.recordings.geometry import Geometry
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -55,8 +55,8 @@ TimeUnit = Annotated[str | None, _option("s|ms|us", "For time columns whose name
 
 def reading_settings(given: dict[str, Any]) -> tuple["Geometry", "ReadOptions"]:
     """The geometry and reading options among a command's parameters."""
-    from gazeforage.evaluation.formats.recording import ReadOptions
-    from gazeforage.evaluation.geometry import Geometry
+    from gazeforage.evaluation.recordings.formats.recording import ReadOptions
+    from gazeforage.evaluation.recordings.geometry import Geometry
 
     placement = given["placement"] and given["placement"].lower().replace("center", "centre")
     if placement and not placement.isalpha():

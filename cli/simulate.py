@@ -1,4 +1,4 @@
-"""`gazeforage simulate` and `gazeforage demo`."""
+"""`gazeforage simulate`."""
 
 import os
 import sys
@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gazeforage.cli.options import (
+    ModelName,
+    Seed,
+)
+
 if TYPE_CHECKING:
     from gazeforage.batches.batch import Progress
 
-ModelName = Annotated[str, typer.Option(metavar="NAME|FILE", help="human, paper, text or a file.")]
-Seed = Annotated[int, typer.Option(metavar="S", help="The same seed gives the same scanpaths.")]
 MAP_HELP = "as .npy or grey images: one file, or a folder with the images' names."
 
 
@@ -169,19 +172,3 @@ class _Meter:
     def clear(self) -> None:
         if self._live:
             typer.echo(f"\r{'':79}\r", err=True, nl=False)
-
-
-def demo(
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")
-    ] = Path("gazeforage-demo"),
-    model: ModelName = "human",
-    seed: Seed = 0,
-) -> None:
-    """Simulate people who look at a sample street, and write pictures and a table."""
-    from gazeforage.demo import run_demo
-
-    typer.echo("Simulating 15 observers (the first run also compiles the walk) ...", err=True)
-    for path, meaning in run_demo(output, model, seed).items():
-        typer.echo(f"{path!s:<{len(str(output)) + 27}} {meaning}")
-    typer.echo("Next, your own images: gazeforage simulate PHOTOS -o out.csv --plot figs")

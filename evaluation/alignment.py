@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.datasets import Dataset, match_names
-from gazeforage.evaluation.formats.recording import UNNAMED_IMAGE
-from gazeforage.evaluation.geometry import MISSING_SCALE, size_ratio
+from gazeforage.evaluation.recordings.datasets import Dataset, match_names
+from gazeforage.evaluation.recordings.formats.recording import UNNAMED_IMAGE
+from gazeforage.evaluation.recordings.geometry import MISSING_SCALE, size_ratio
 
 SCALE_TOLERANCE = 0.03
 MAX_OFF_IMAGE_SHARE = 1 / 3

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gazeforage.evaluation import alignment
-from gazeforage.evaluation.datasets import Dataset
-from gazeforage.evaluation.formats.recording import ReadOptions
-from gazeforage.evaluation.geometry import Geometry
-from gazeforage.evaluation.measures import Paths
-from gazeforage.evaluation.reading import Source, files_read, read_recordings
+from gazeforage.evaluation.metrics.measures import Paths
+from gazeforage.evaluation.metrics.scoring import Reference, blind_paths, score
+from gazeforage.evaluation.metrics.video import CENTRE, score_videos, video_names
+from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.evaluation.recordings.formats.recording import ReadOptions
+from gazeforage.evaluation.recordings.geometry import Geometry
+from gazeforage.evaluation.recordings.reading import Source, files_read, read_recordings
 from gazeforage.evaluation.results import BLIND_ROW, HUMAN_ROW, Comparison, Row
-from gazeforage.evaluation.scoring import Reference, blind_paths, score
-from gazeforage.evaluation.video import CENTRE, score_videos, video_names
-from gazeforage.files import PathLike
+from gazeforage.io.outputs import PathLike
 
 if TYPE_CHECKING:
     from gazeforage.model import ModelLike

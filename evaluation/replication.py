@@ -7,8 +7,8 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
-from gazeforage.evaluation.datasets import Dataset
-from gazeforage.evaluation.formats.recording import FIXATION_COLUMNS
+from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.evaluation.recordings.formats.recording import FIXATION_COLUMNS
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import is_video
 from gazeforage.scene import Scene

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from gazeforage.evaluation import wording
-from gazeforage.evaluation.datasets import Dataset
-from gazeforage.evaluation.measures import Paths
-from gazeforage.evaluation.video import VideoScores
-from gazeforage.files import PathLike
+from gazeforage.evaluation.metrics.measures import Paths
+from gazeforage.evaluation.metrics.video import VideoScores
+from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.evaluation.report import wording
+from gazeforage.io.outputs import PathLike
 from gazeforage.version import VERSION
 
 FORMAT_VERSION = 1
@@ -90,13 +90,13 @@ class Comparison:
 
     def save_report(self, path: PathLike) -> None:
         """Write one HTML page that needs no other file."""
-        from gazeforage.evaluation.report import save_report
+        from gazeforage.evaluation.report.page import save_report
 
         save_report(self, Path(path))
 
     def save_figures(self, folder: PathLike, format: str = "svg") -> list[Path]:
         """Write the report's figures as svg, pdf or png."""
-        from gazeforage.evaluation.figures import save_figures
+        from gazeforage.evaluation.report.figures import save_figures
 
         return save_figures(self, Path(folder), format)
 

@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazeforage.evaluation.measures import Paths
+from gazeforage.evaluation.metrics.measures import Paths
 
 MAX_SYMBOLS = 5000
 SCANMATCH_BINS, SCANMATCH_THRESHOLD, SCANMATCH_BIN_MS = (16, 12), 3.5, 50.0

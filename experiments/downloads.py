@@ -9,10 +9,10 @@ import pooch
 from rich.console import Console
 from rich.progress import track
 
-from gazeforage.evaluation.datasets import Dataset
-from gazeforage.evaluation.geometry import Geometry
-from gazeforage.evaluation.reading import read_recordings
-from gazeforage.evaluation.writing import refuse_occupied, write_dataset
+from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.evaluation.recordings.geometry import Geometry
+from gazeforage.evaluation.recordings.reading import read_recordings
+from gazeforage.evaluation.recordings.writing import refuse_occupied, write_dataset
 from gazeforage.perception.images import read_image
 
 FIXATIONS = "eye/fixations.mat"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gazeforage.perception.images import resize
 
 OUTPUTS = ("early", "late", "text", "face", "person", "car")
-HABITS = ("reach", "dwell")
+TENDENCIES = ("reach", "dwell")
 PIXELS_PER_DEGREE = 14.0
 GAZE_PIXELS_PER_DEGREE = 11.5
 STRIDE = 4
@@ -51,10 +51,12 @@ def network_maps(
     batch = np.ascontiguousarray(padded(image).transpose(2, 0, 1)[None], np.float32)
     maps = _session(weights).run(None, {"image": batch})[0][0]
     rows, columns = (max(1, round(side / STRIDE)) for side in image.shape[:2])
-    return dict(zip(OUTPUTS + HABITS, np.ascontiguousarray(maps[:, :rows, :columns]), strict=False))
+    return dict(
+        zip(OUTPUTS + TENDENCIES, np.ascontiguousarray(maps[:, :rows, :columns]), strict=False)
+    )
 
 
-def with_second_opinion(
+def with_gaze_network(
     maps: dict[str, NDArray[np.float32]], image: NDArray[np.uint8]
 ) -> dict[str, NDArray[np.float32]]:
     """The value network's `maps` of `image`, with `early` and `late` averaged with those of the

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gazeforage.perception.arrays import ASSETS, Arrays, load_arrays
-from gazeforage.perception.text_patches import patch_features
+from gazeforage.perception.text.text_patches import patch_features
 
 
 def text_probability(image: np.ndarray, weights: Path | None = None) -> np.ndarray:

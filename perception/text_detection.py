@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from gazeforage.perception.boxes import Detections
+from gazeforage.perception.text.boxes import Detections
 
 TextDetector = Callable[[np.ndarray], Detections]
 
 # Each module has `detect_text(image) -> Detections`, and is imported only when it is chosen.
 DETECTORS = {
-    "network": "gazeforage.perception.network_text",
-    "swt": "gazeforage.perception.swt",
-    "er": "gazeforage.perception.extremal_regions",
+    "network": "gazeforage.perception.text.network_text",
+    "swt": "gazeforage.perception.text.swt",
+    "er": "gazeforage.perception.text.extremal_regions",
 }
 
 

@@ -1,4 +1,7 @@
 from .batches.batch import simulate_to_file as simulate_to_file
+from .evaluation.comparison import compare as compare
+from .evaluation.fitting.adapt import fit as fit
+from .evaluation.recordings.reading import read_recordings as read_recordings
 from .model import Model as Model
 from .model import load_model as load_model
 from .pictures.loop_figure import animate_loop as animate_loop
@@ -16,7 +19,7 @@ from .search.searching import Search as Search
 from .search.searching import find_text as find_text
 from .search.targets import Target as Target
 from .simulation import simulate as simulate
-from .tables.storage import read_scanpaths as read_scanpaths
+from .storage import read_scanpaths as read_scanpaths
 from .video.simulation import simulate_video as simulate_video
 from .video.watching import Watching as Watching
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from PIL import Image
 
 from gazeforage import sample_scene
-from gazeforage.files import PathLike, replacing
+from gazeforage.io.outputs import PathLike, replacing
 from gazeforage.model import ModelLike
 from gazeforage.pictures.drawing import figure_bytes
 from gazeforage.pictures.plot_files import render_pictures
 from gazeforage.scene import Scene
-from gazeforage.tables.storage import record_path
+from gazeforage.storage import record_path
 
 MEANINGS = {
     ".scanpaths.png": "three observers' scanpaths",

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gazeforage.baselines import BASELINE_NAMES, baseline
-from gazeforage.files import PathLike, replacing
 from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.io.outputs import PathLike, replacing
 from gazeforage.sources import GAZE_SOURCES, SOURCES
 
 FORMAT, FORMAT_VERSION = "gazeforage-model", 1

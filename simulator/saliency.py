@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gazeforage.files import replacing
 from gazeforage.guidance.likelihood import next_cell_chances
-from gazeforage.inputs import InputFile, list_inputs, output_stems
+from gazeforage.io.inputs import InputFile, list_inputs, output_stems
+from gazeforage.io.outputs import replacing
 from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image, resize
 from gazeforage.perception.judd.features import SIDE, Features

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.files import PathLike
 from gazeforage.guidance.walk import COLUMNS
+from gazeforage.io.outputs import PathLike
+from gazeforage.io.tables import Block, to_frame
 from gazeforage.model import Model
 from gazeforage.perception.images import read_image
 from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, EVENTS, Tracker
 from gazeforage.settings import Viewing
-from gazeforage.tables.formats import Block, to_frame
 from gazeforage.version import VERSION
 from gazeforage.visits import tally_visits, visit_graph
 
@@ -136,7 +136,7 @@ class Scanpaths:
 
     def save(self, path: PathLike) -> None:
         """Write the table as .csv, .parquet or COCO-Search18-style .json, and its record."""
-        from gazeforage.tables.storage import save_scanpaths
+        from gazeforage.storage import save_scanpaths
 
         save_scanpaths(self, Path(path))
 

@@ -14,7 +14,7 @@ from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials, bits_over_uniform, next_cell_chances
 from gazeforage.guidance.streams import stream_key
-from gazeforage.inputs import dataset_ppd
+from gazeforage.io.inputs import dataset_ppd
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths

@@ -18,12 +18,12 @@ from gazeforage.batches.tasks import (
     warm_up,
 )
 from gazeforage.batches.workers import run_tasks
-from gazeforage.inputs import list_inputs
+from gazeforage.io.inputs import list_inputs
+from gazeforage.io.map_files import MapSource, given_maps
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing
-from gazeforage.user_maps import MapSource, given_maps
 
 
 def simulate(

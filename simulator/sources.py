@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.perception import foveation, gist, network, network_text, resemblance, rvm
+from gazeforage.perception import foveation, gist, network, resemblance, rvm
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import resize
 from gazeforage.perception.judd.model import judd_map
+from gazeforage.perception.text import network_text
 
 # The network sees very wide and very small scenes at another scale than its own.
 NETWORK_PIXELS = (96 * 96, 1280 * 720)
@@ -47,7 +48,7 @@ class Percept:
     @cached_property
     def network(self) -> dict[str, NDArray[np.float32]]:
         maps = network.network_maps(self.reduced)
-        return maps if self.quick else network.with_second_opinion(maps, self.reduced)
+        return maps if self.quick else network.with_gaze_network(maps, self.reduced)
 
     def foveated(self, gaze: NDArray[np.float64]) -> NDArray[np.uint8]:
         """The image as it looks from `gaze`, in pixels."""
@@ -75,7 +76,7 @@ SOURCES: dict[str, Callable[[Percept], Map]] = {
     "text_glance": lambda percept: network_text.text_guess(glance(percept.image)),
     **{f"network_{output}": _density(output) for output in network.OUTPUTS[:2]},
     **{f"network_{output}": _chance(output) for output in network.OUTPUTS[2:]},
-    **{f"network_{output}": _factor(output) for output in network.HABITS},
+    **{f"network_{output}": _factor(output) for output in network.TENDENCIES},
 }
 # These are computed again at each fixation, and can serve only as saliency.
 GAZE_SOURCES: dict[str, Callable[[Percept, NDArray[np.float64]], Map]] = {

@@ -137,7 +137,7 @@ def compare(material: Material, images: int) -> Figures:
 
 
 def fit(material: Material, images: int) -> Figures:
-    from gazeforage.experiments.fitting import adapt
+    from gazeforage.evaluation.fitting import adapt
 
     dataset = material.dataset(images)
     return _each(1, lambda: adapt.fit(dataset))

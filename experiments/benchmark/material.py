@@ -9,9 +9,9 @@ import pandas as pd
 from PIL import Image
 
 import gazeforage as gf
+from gazeforage.io.delimited import write_csv
 from gazeforage.perception.images import read_image, resize
 from gazeforage.perception.video import VideoWriter
-from gazeforage.tables.delimited import write_csv
 
 PPD, OBSERVERS = 24, 15
 

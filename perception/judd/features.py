@@ -8,8 +8,8 @@ from gazeforage.perception.gist import location_prior
 from gazeforage.perception.images import fit_longer_side, resize
 from gazeforage.perception.judd import itti_koch, rarity, subbands
 from gazeforage.perception.network import network_maps
+from gazeforage.perception.text.text_saliency import text_saliency
 from gazeforage.perception.text_detection import TextDetector
-from gazeforage.perception.text_saliency import text_saliency
 
 SIDE = 200
 NETWORK_SIDE = 480

@@ -9,8 +9,8 @@ import numpy as np
 from gazeforage.perception.arrays import ASSETS, Arrays, load_arrays
 from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.perception.judd.features import NAMES, Features, all_features
+from gazeforage.perception.text.text_saliency import FORMS
 from gazeforage.perception.text_detection import DETECTORS, text_detector
-from gazeforage.perception.text_saliency import FORMS
 
 
 @dataclass(frozen=True)

@@ -17,15 +17,15 @@ import numpy as np
 from gazeforage.batches.spool import Spool, open_spool
 from gazeforage.batches.tasks import OVERLAY_SUFFIX, Job, Task, encode_task, plan_tasks, warm_up
 from gazeforage.batches.workers import run_tasks
-from gazeforage.files import PathLike, refuse_overwrite, replacing
-from gazeforage.inputs import InputFile, list_inputs, output_stems
+from gazeforage.io.inputs import InputFile, list_inputs, output_stems
+from gazeforage.io.map_files import MapSource, given_maps
+from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
+from gazeforage.io.tables import format_of
 from gazeforage.model import ModelLike, load_model
 from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, Tracker
 from gazeforage.scanpaths import record_settings
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree, whole_number
-from gazeforage.tables.formats import format_of
-from gazeforage.tables.storage import record_path, write_record
-from gazeforage.user_maps import MapSource, given_maps
+from gazeforage.storage import record_path, write_record
 from gazeforage.visits import visit_graph
 
 PLOT_FORMATS = ("png", "pdf", "svg")

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gazeforage.inputs import InputFile, output_stems
+from gazeforage.io.inputs import InputFile, output_stems
+from gazeforage.io.map_files import MapSource, load_map, maps_for
+from gazeforage.io.tables import Block, format_of
 from gazeforage.model import Model
 from gazeforage.perception.images import ImageSource
 from gazeforage.samples import Tracker
@@ -17,8 +19,6 @@ from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.scene import Scene
 from gazeforage.settings import MOST_FIXATIONS_PER_SECOND, Viewing
 from gazeforage.sources import GAZE_SOURCES
-from gazeforage.tables.formats import Block, format_of
-from gazeforage.user_maps import MapSource, load_map, maps_for
 from gazeforage.version import VERSION
 from gazeforage.visits import tally_visits
 

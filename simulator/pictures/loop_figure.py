@@ -14,9 +14,9 @@ from matplotlib.patches import Circle, Ellipse
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
-from gazeforage.files import PathLike, refuse_overwrite, replacing
 from gazeforage.guidance.forager import Shift
 from gazeforage.guidance.landscape import Landscape
+from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
 from gazeforage.perception.foveation import foa_radius
 from gazeforage.pictures.drawing import COLOURS, DPI, INK, NotebookFigure, draw_scanpath, show_map
 from gazeforage.scene import Scene

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import numpy as np
 import yaml
 
-from gazeforage.files import PathLike
+from gazeforage.io.delimited import read_text
+from gazeforage.io.outputs import PathLike
 from gazeforage.robot.camera import Camera
-from gazeforage.tables.delimited import read_text
 
 MAX_FILE_BYTES = 2**22
 # Each entry's names in lower case, without underscores: ROS's files and messages, and OpenCV's.

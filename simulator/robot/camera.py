@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage.files import PathLike
+from gazeforage.io.outputs import PathLike
 from gazeforage.robot import lens
 from gazeforage.settings import whole_number
 

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage.files import PathLike, replacing
 from gazeforage.guidance import memory
 from gazeforage.guidance.grid import Grid
+from gazeforage.io.outputs import PathLike, replacing
 from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.images import MAX_PIXELS, ImageSource, read_image
 from gazeforage.robot import snapshot

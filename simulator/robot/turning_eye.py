@@ -13,7 +13,7 @@ from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.proto_objects import describe_objects, label_hills
 from gazeforage.guidance.streams import stream_key
 from gazeforage.model import ROLES, Model
-from gazeforage.perception import flow as optical
+from gazeforage.perception.motion import flow as optical
 from gazeforage.robot.atlas import Atlas, Layer
 from gazeforage.robot.camera import Camera
 from gazeforage.robot.fixed_eye import object_table, objects_at

@@ -11,13 +11,13 @@ import pandas as pd
 from PIL import Image
 
 from gazeforage.batches.workers import run_tasks
-from gazeforage.files import replacing
-from gazeforage.inputs import InputFile, output_stems
+from gazeforage.io.delimited import csv_bytes
+from gazeforage.io.inputs import InputFile, output_stems
+from gazeforage.io.outputs import replacing
 from gazeforage.perception.images import ImageSource
 from gazeforage.perception.video import VideoReader
 from gazeforage.search.findings import FINDING_COLUMNS, LOOK_COLUMNS
 from gazeforage.search.searching import Search
-from gazeforage.tables.delimited import csv_bytes
 
 Row = tuple[float | str | None, ...]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from gazeforage.perception.boxes import Detections, box_areas, shared_areas
+from gazeforage.perception.text.boxes import Detections, box_areas, shared_areas
 from gazeforage.search.targets import Pixels
 
 SAME_SHARE = 0.5  # a box with more of its area in earlier ones is not new

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeforage.perception.boxes import Detections, box_heights
 from gazeforage.perception.glance import skim
 from gazeforage.perception.network import SIDE_MULTIPLE
+from gazeforage.perception.text.boxes import Detections, box_heights
 from gazeforage.search.findings import new_among
 from gazeforage.search.promise import Candidate, Point, Promise
 from gazeforage.search.targets import Pixels, Target

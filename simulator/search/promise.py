@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.perception.box_distances import distances_to_boxes
-from gazeforage.perception.boxes import Detections, box_heights, enclosing_box
 from gazeforage.perception.images import fit_longer_side
+from gazeforage.perception.text.box_distances import distances_to_boxes
+from gazeforage.perception.text.boxes import Detections, box_heights, enclosing_box
 
 SIDES = (128, 1024)  # the least and the most cells along the longer side
 LEAST_PROMISE = 0.015

@@ -17,9 +17,9 @@ from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.streams import stream_key
 from gazeforage.model import ModelLike, load_model
-from gazeforage.perception.boxes import Detections
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.images import ImageSource, read_image
+from gazeforage.perception.text.boxes import Detections
 from gazeforage.search.findings import FINDING_COLUMNS, Finding, Look
 from gazeforage.search.fovea import examine
 from gazeforage.search.picture import draw_search

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.perception import network
-from gazeforage.perception.boxes import Detections, box_mask, upright_corners
-from gazeforage.perception.network_text import chance_of, text_guess
+from gazeforage.perception.text.boxes import Detections, box_mask, upright_corners
+from gazeforage.perception.text.network_text import chance_of, text_guess
 from gazeforage.perception.text_detection import text_detector
 
 SURE_CHANCE = 0.5

@@ -13,7 +13,7 @@ from gazeforage.guidance.landscape import OBJECTS, Landscape
 from gazeforage.guidance.streams import stream_key
 from gazeforage.guidance.walk import COLUMNS
 from gazeforage.model import Model
-from gazeforage.perception import flow as optical
+from gazeforage.perception.motion import flow as optical
 from gazeforage.video.footage import Footage
 from gazeforage.video.sight import Sight
 from gazeforage.video.watching import Watching

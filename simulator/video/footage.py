@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.guidance.grid import Grid
-from gazeforage.perception import flow as optical
-from gazeforage.perception.spacetime import motion_saliency
+from gazeforage.perception.motion import flow as optical
+from gazeforage.perception.motion.spacetime import motion_saliency
 from gazeforage.video.sight import shrunk
 
 KEY_INTERVAL_S = 0.099

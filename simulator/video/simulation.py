@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.files import PathLike, refuse_overwrite, replacing
 from gazeforage.guidance.grid import Grid
+from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
+from gazeforage.io.tables import to_frame
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import VideoReader, VideoWriter
 from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
-from gazeforage.tables.formats import to_frame
 from gazeforage.video.audience import DURATION, INDEX, LATE_S, OBSERVER, ONSET, Audience
 from gazeforage.video.overlay import Overlay
 from gazeforage.video.watching import WatchingLike, watching_for

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gazeforage.files import PathLike, replacing
 from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.io.outputs import PathLike, replacing
 from gazeforage.model import SHIPPED, Model
 
 FORMAT, FORMAT_VERSION = "gazeforage-watching", 1

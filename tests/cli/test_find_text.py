@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import gazeforage as gf
 from gazeforage.cli.main import app
-from gazeforage.experiments.text_boxes import CORNER_COLUMNS
-from gazeforage.perception.boxes import upright_corners
+from gazeforage.experiments.text.boxes import CORNER_COLUMNS
+from gazeforage.perception.text.boxes import upright_corners
 from gazeforage.perception.video import VideoWriter
 
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import gazeforage as gf
 from gazeforage.cli.main import app
-from gazeforage.experiments.schwarz import probes
-from gazeforage.experiments.train_judd import fixation_map, sample_pixels, viewed_images
+from gazeforage.experiments.reproductions.schwarz import probes
+from gazeforage.experiments.training.judd import fixation_map, sample_pixels, viewed_images
 
 
 def run(*arguments):

@@ -14,7 +14,7 @@ from gazeforage.evaluation import (
     read_recordings,
     write_dataset,
 )
-from gazeforage.evaluation.datasets import match_names
+from gazeforage.evaluation.recordings.datasets import match_names
 
 SCREEN = Geometry(screen_px=(1000, 800))
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeforage.evaluation import Geometry, read_dataset, read_recordings, similarity
-from gazeforage.evaluation.measures import Paths
+from gazeforage.evaluation.metrics.measures import Paths
 
 SIZE = (320, 240)
 paths = st.builds(

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
-from gazeforage.evaluation import Geometry, ks, measures, read_recordings
-from gazeforage.evaluation.measures import Paths, Sample
+from gazeforage.evaluation import Geometry, read_recordings
+from gazeforage.evaluation.metrics import ks, measures
+from gazeforage.evaluation.metrics.measures import Paths, Sample
 
 
 def paths_of(points, index=None):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gazeforage.evaluation import compare
-from gazeforage.evaluation.video import gaze_at, nss_by_moment
+from gazeforage.evaluation.metrics.video import gaze_at, nss_by_moment
 
 SIZE = np.array([30.0, 20.0])
 

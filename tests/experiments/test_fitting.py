@@ -12,10 +12,10 @@ from PIL import Image
 
 import gazeforage as gf
 from gazeforage.evaluation import read_dataset
-from gazeforage.experiments import ablation
-from gazeforage.experiments.fitting import free_running
-from gazeforage.experiments.fitting.adapt import fit
-from gazeforage.experiments.fitting.recorded import by_image, lay_out_all, score_dataset
+from gazeforage.evaluation.fitting import free_running
+from gazeforage.evaluation.fitting.adapt import fit
+from gazeforage.evaluation.fitting.recorded import by_image, lay_out_all, score_dataset
+from gazeforage.experiments.reproductions import ablation
 from gazeforage.guidance.parameters import WalkParameters
 
 TRUE = {

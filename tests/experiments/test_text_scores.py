@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from gazeforage.experiments.text_boxes import TextImage, read_text_set
-from gazeforage.experiments.text_scores import TextScore, score_boxes, score_detector
-from gazeforage.perception.boxes import upright_corners
+from gazeforage.experiments.text.boxes import TextImage, read_text_set
+from gazeforage.experiments.text.scores import TextScore, score_boxes, score_detector
+from gazeforage.perception.text.boxes import upright_corners
 from gazeforage.perception.text_detection import text_detector
 
 WORDS = upright_corners([(0, 0, 40, 10), (50, 0, 90, 10)])

@@ -1,8 +1,8 @@
 import numpy as np
 
-from gazeforage.experiments import text_search
-from gazeforage.experiments.text_looks import words_looked_at
-from gazeforage.experiments.train_text_walk import (
+from gazeforage.experiments.reproductions import text_search
+from gazeforage.experiments.text.looks import words_looked_at
+from gazeforage.experiments.training.text_walk import (
     FITTED,
     Trial,
     share_reached,
@@ -11,7 +11,7 @@ from gazeforage.experiments.train_text_walk import (
 )
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
-from gazeforage.perception.boxes import upright_corners
+from gazeforage.perception.text.boxes import upright_corners
 from gazeforage.search.targets import text_target
 
 

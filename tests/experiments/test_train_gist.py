@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from gazeforage.experiments.train_gist import prior_bits, train_gist
+from gazeforage.experiments.training.gist import prior_bits, train_gist
 
 
 def test_the_prior_learns_to_follow_the_image(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit
 from sklearn_rvm import EMRVC
 
-from gazeforage.experiments import train_rvm
+from gazeforage.experiments.training import rvm as train_rvm
 from gazeforage.perception.arrays import save_arrays
 from gazeforage.perception.rvm import patch_log_odds
 

@@ -4,10 +4,10 @@ import pytest
 torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
-from gazeforage.experiments.value_network import crops, teacher  # noqa: E402
-from gazeforage.experiments.value_network.architecture import HalvingDepthwise  # noqa: E402
-from gazeforage.experiments.value_network.examples import Example  # noqa: E402
-from gazeforage.experiments.value_network.rendered_text import add_sign  # noqa: E402
+from gazeforage.experiments.training.network import crops, teacher  # noqa: E402
+from gazeforage.experiments.training.network.architecture import HalvingDepthwise  # noqa: E402
+from gazeforage.experiments.training.network.examples import Example  # noqa: E402
+from gazeforage.experiments.training.network.rendered_text import add_sign  # noqa: E402
 
 NO_BIAS = np.zeros((2, 2, 4), np.float32)
 

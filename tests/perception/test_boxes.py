@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.perception.boxes import (
+from gazeforage.perception.text.boxes import (
     Detections,
     box_heights,
     box_mask,

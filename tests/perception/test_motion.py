@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.perception import flow, spacetime
+from gazeforage.perception.motion import flow, spacetime
 
 
 def texture(seed, shape=(144, 256)):

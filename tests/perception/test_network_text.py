@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
-from gazeforage.perception.box_distances import distances_to_boxes
-from gazeforage.perception.boxes import box_areas, shared_areas, upright_corners
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.network import TEXT_MARGIN
-from gazeforage.perception.network_text import detect_text, words_in
+from gazeforage.perception.text.box_distances import distances_to_boxes
+from gazeforage.perception.text.boxes import box_areas, shared_areas, upright_corners
+from gazeforage.perception.text.network_text import detect_text, words_in
 
 
 def overlap(found, box):

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from gazeforage.perception import extremal_regions, stroke_width
-from gazeforage.perception.boxes import box_mask
+from gazeforage.perception.text import extremal_regions, stroke_width
+from gazeforage.perception.text.boxes import box_mask
 from gazeforage.perception.text_detection import text_detector
 
 

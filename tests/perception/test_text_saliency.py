@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from gazeforage.perception.boxes import upright_corners
-from gazeforage.perception.text_saliency import FORMS, text_saliency
+from gazeforage.perception.text.boxes import upright_corners
+from gazeforage.perception.text.text_saliency import FORMS, text_saliency
 
 LETTERS = cv2.putText(np.zeros((400, 1024), np.uint8), "BOARD", (500, 150), 0, 2, 255, 5) > 127
 BOX = upright_corners([480, 90, 740, 170])

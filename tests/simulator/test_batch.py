@@ -14,8 +14,8 @@ from PIL import Image
 import gazeforage as gf
 from gazeforage.batches import tasks
 from gazeforage.batches.workers import run_tasks
+from gazeforage.io import tables as table_formats
 from gazeforage.perception.video import VideoWriter
-from gazeforage.tables import formats as table_formats
 
 NAMES = ["a/x.png", "b/x.png", "c.PNG", "d.png", "é.png"]
 STREET = gf.sample_image()[::8, ::8]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.inputs import list_inputs, output_stems
+from gazeforage.io.inputs import list_inputs, output_stems
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.evaluation.detection import detect_fixations
+from gazeforage.evaluation.recordings.detection import detect_fixations
 from gazeforage.samples import FIXATION, MICROSACCADE, SACCADE, SETTLING, Tracker
 
 PPD = 24.0

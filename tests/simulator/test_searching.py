@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 import gazeforage as gf
-from gazeforage.perception.box_distances import distances_to_boxes
 from gazeforage.perception.glance import GLANCE_PIXELS
+from gazeforage.perception.text.box_distances import distances_to_boxes
 from gazeforage.search import searching
 from gazeforage.search.findings import Finding
 from gazeforage.search.fovea import MOST_WINDOW_PIXELS

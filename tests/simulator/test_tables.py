@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.tables import delimited as tables
-from gazeforage.tables.coco import coco_records, write_coco
-from gazeforage.tables.delimited import csv_bytes, parse_table, read_table, write_csv
+from gazeforage.io import delimited as tables
+from gazeforage.io.coco import coco_records, write_coco
+from gazeforage.io.delimited import csv_bytes, parse_table, read_table, write_csv
 
 COLUMNS = ["image", "width", "scale"]
 CLEAN = "image,width,scale\na.jpg,1280,24.5\nb.jpg,640,0.25\n"

@@ -1,0 +1,30 @@
+"""`gazeforage demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gazeforage.cli.options import (
+    ModelName,
+    Seed,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def demo(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")
+    ] = Path("gazeforage-demo"),
+    model: ModelName = "human",
+    seed: Seed = 0,
+) -> None:
+    """Simulate people who look at a sample street, and write pictures and a table."""
+    from gazeforage.demo import run_demo
+
+    typer.echo("Simulating 15 observers (the first run also compiles the walk) ...", err=True)
+    for path, meaning in run_demo(output, model, seed).items():
+        typer.echo(f"{path!s:<{len(str(output)) + 27}} {meaning}")
+    typer.echo("Next, your own images: gazeforage simulate PHOTOS -o out.csv --plot figs")

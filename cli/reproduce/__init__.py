@@ -1,0 +1,1 @@
+"""`gazeforage reproduce`: a module for each experiment."""

@@ -1,0 +1,36 @@
+"""`gazeforage reproduce clavelli`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazeforage.cli.options import (
+    AsJson,
+    Report,
+)
+
+
+def clavelli(
+    dataset: Annotated[Path, typer.Argument(help="A data set's folder; see `gazeforage data`.")],
+    model: Annotated[
+        list[str] | None, typer.Option(help="The model to test; may be repeated. [default: paper]")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Use only N images.")] = None,
+    observers: Annotated[int, typer.Option(help="How many of the observers to use.")] = 6,
+    seed: int = 0,
+    as_json: AsJson = False,
+    report: Report = None,
+) -> None:
+    """The paper's KS tests of saccade amplitudes, beside people and an image-blind baseline."""
+    from gazeforage.experiments.reproductions import clavelli as experiment
+
+    result = experiment.reproduce(dataset, model or ["paper"], limit, observers, seed)
+    if report:
+        result.save_report(report)
+    if as_json:
+        published = {"published_acceptance": experiment.PUBLISHED_ACCEPTANCE}
+        typer.echo(json.dumps(result.to_dict() | published, indent=1))
+    else:
+        typer.echo(f"{result}\n\n{experiment.beside_the_paper(result)}")

@@ -1,0 +1,1 @@
+"""`gazeforage train`: a module for each part that can be retrained."""

@@ -1,0 +1,22 @@
+"""`gazeforage train gist`."""
+
+import typer
+
+from gazeforage.cli.options import (
+    Checks,
+    EyeTrackingSets,
+    WeightsOutput,
+)
+
+
+def gist(datasets: EyeTrackingSets, output: WeightsOutput, check: Checks = None) -> None:
+    """Fit the prior over locations that a scene's gist gives."""
+    from gazeforage.experiments.training.gist import prior_bits, train_gist
+    from gazeforage.experiments.training.weights import weights_writer
+
+    with weights_writer(output, "gist") as write:
+        write(model := train_gist(datasets))
+    typer.echo(f"Wrote {output}")
+    for folder in check or []:
+        seeing, blind = prior_bits(folder, model)
+        typer.echo(f"{folder}: {seeing:.3f} bits a fixation over uniform; {blind:.3f} without gist")

@@ -1,0 +1,38 @@
+"""`gazeforage train judd`."""
+
+from typing import Annotated
+
+import typer
+
+from gazeforage.cli.options import (
+    Checks,
+    Classifiers,
+    EyeTrackingSets,
+    Seed,
+    WeightsOutput,
+)
+from gazeforage.cli.progress import tracked
+
+
+def judd(
+    datasets: EyeTrackingSets,
+    output: WeightsOutput,
+    detector: Annotated[str, typer.Option(help="network, swt or er.")] = "network",
+    text_form: Annotated[
+        str, typer.Option(help="boxes, kasar, mser, blurred or blurred-mser.")
+    ] = "blurred",
+    check: Checks = None,
+    classifiers: Classifiers = None,
+    seed: Seed = 0,
+) -> None:
+    """Fit the Judd map's weights to eye-tracking data; use them with `saliency --model`."""
+    from gazeforage.experiments.training.judd import mean_auc, train_judd
+    from gazeforage.experiments.training.weights import weights_writer
+
+    with weights_writer(output, "judd") as write:
+        model = train_judd(datasets, detector, text_form, classifiers, seed, tracked)
+        write(model.to_arrays())
+    typer.echo(f"Wrote {output}")
+    for folder in check or []:
+        own, centre = mean_auc(model, folder, classifiers)
+        typer.echo(f"{folder}: AUC {own:.3f}; the centre alone {centre:.3f}")

@@ -1,0 +1,27 @@
+"""`gazeforage train network`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def network(
+    name: Annotated[str, typer.Argument(help="value or gaze.")],
+    data: Annotated[
+        Path,
+        typer.Argument(
+            help="Holds osie, mit1003, icdar2003, icdar2015 and msra_td500, each with train/."
+        ),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
+    work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 8 GB.")],
+) -> None:
+    """Train one of the two networks. Run it again to resume."""
+    try:
+        from gazeforage.experiments.training.network.student import train_network
+    except ImportError as error:
+        raise ImportError(f'{error}; in the source folder run: pip install ".[train]"') from error
+
+    train_network(name, data, work, output, typer.echo)
+    typer.echo(f"Wrote {output}")

@@ -1,0 +1,31 @@
+"""`gazeforage train rvm`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazeforage.cli.options import (
+    Checks,
+    Seed,
+    WeightsOutput,
+)
+
+
+def rvm(
+    datasets: Annotated[
+        list[Path], typer.Argument(help="Folders with images/, and boxes.csv or masks in text/.")
+    ],
+    output: WeightsOutput,
+    check: Checks = None,
+    seed: Seed = 0,
+) -> None:
+    """Fit the Relevance Vector Machine that gives the probability of text."""
+    from gazeforage.experiments.training.rvm import patch_auc, train_rvm
+    from gazeforage.experiments.training.weights import weights_writer
+
+    with weights_writer(output, "rvm") as write:
+        write(train_rvm(datasets, seed, typer.echo))
+    typer.echo(f"Wrote {output}")
+    for folder in check or []:
+        typer.echo(f"{folder}: patch AUC {patch_auc(folder, output):.3f}")

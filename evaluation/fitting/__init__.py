@@ -1,0 +1,1 @@
+"""Fitting a model to recordings, and scoring it on them."""

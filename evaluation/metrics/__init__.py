@@ -1,0 +1,1 @@
+"""The statistics by which scanpaths are compared."""

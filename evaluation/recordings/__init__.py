@@ -1,0 +1,1 @@
+"""Reading eye trackers' exports into data sets, and writing those."""

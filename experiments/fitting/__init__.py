@@ -1,1 +1,0 @@
-"""Fitting the walk, its durations and its observers to recorded scanpaths."""

@@ -1,0 +1,1 @@
+"""Scene-text data sets, and scores on them."""

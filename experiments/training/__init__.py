@@ -1,0 +1,1 @@
+"""Training the weights and the walks that ship with gazeforage."""

@@ -1,0 +1,1 @@
+"""Optical flow, space-time saliency, key frames and cuts."""

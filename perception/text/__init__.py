@@ -1,0 +1,1 @@
+"""Text detectors, the features of text patches, and boxes."""

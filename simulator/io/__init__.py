@@ -1,0 +1,1 @@
+"""Files: finding inputs, reading and writing tables, and guarding outputs."""

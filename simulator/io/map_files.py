@@ -1,0 +1,62 @@
+"""A user's own saliency, value or priority maps, from files."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gazeforage.io.outputs import PathLike
+from gazeforage.perception.images import MAX_PIXELS, read_image
+
+SUFFIXES = (".npy", ".png", ".tif", ".tiff", ".jpg", ".jpeg")
+MOST_TINT = 8  # grey levels between a pixel's channels, which JPEG can leave
+
+# One map for every image, or a folder with a map for each.
+MapSource = ArrayLike | PathLike
+
+
+def given_maps(**sources: MapSource | None) -> dict[str, MapSource]:
+    """The maps that were given, by role."""
+    maps: dict[str, MapSource] = {}
+    for role, source in sources.items():
+        if isinstance(source, str | os.PathLike):
+            if not Path(source).exists():
+                raise FileNotFoundError(f"{source} does not exist; {role} is a file or a folder")
+            maps[role] = Path(source).absolute()
+        elif source is not None:
+            maps[role] = source
+    return maps
+
+
+def maps_for(maps: Mapping[str, MapSource], name: str, stem: str) -> dict[str, MapSource]:
+    """One image's maps. A folder in which it has none stays, for `load_map` to refuse."""
+    found = dict(maps)
+    for role, source in maps.items():
+        if isinstance(source, Path) and source.is_dir():
+            files = (source / (base + end) for end in SUFFIXES for base in (stem, name))
+            found[role] = next(filter(Path.is_file, files), source)
+    return found
+
+
+def load_map(source: MapSource) -> ArrayLike:
+    if not isinstance(source, str | os.PathLike):
+        return source
+    path = Path(source)
+    if path.is_dir():
+        raise FileNotFoundError(
+            f"{path} has no map for it; give the map the image's name, with {', '.join(SUFFIXES)}"
+        )
+    if path.suffix.lower() != ".npy":
+        pixels = read_image(path)
+        if np.ptp(pixels[::4, ::4], axis=2).max() > MOST_TINT:
+            raise ValueError(f"{path} is in colour; a map is a grey image or a .npy array")
+        return pixels[..., 1]
+    try:
+        values = np.lib.format.open_memmap(path, "r")
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"{path} is not an array from numpy.save ({error})") from None
+    if values.dtype.kind not in "biuf" or values.size > MAX_PIXELS:
+        raise ValueError(f"{path} must hold at most {MAX_PIXELS:,} real numbers")
+    return np.array(values)

@@ -1,1 +1,0 @@
-"""Tables on disk: reading them as people save them, and writing them safely."""
