@@ -12,14 +12,16 @@ TYPICAL_SHIFT_DEG = 4.0
 
 @lru_cache(maxsize=8)
 def _stable_profile(alpha: float) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
-    from scipy.special import hankel1  # slow to import, and not needed by every model
+    from scipy.special import hankel1e  # slow to import, and not needed by every model
 
     # The Hankel transform of exp(-k**alpha), along a ray on which it hardly oscillates.
     step = 0.05
     log_r, log_k = np.arange(-140, 140) * step, np.arange(-360, 240) * step
     ray = np.exp(0.2j * np.pi / max(alpha, 1))
     products = np.exp(log_r[0] + log_k[0] + step * np.arange(len(log_r) + len(log_k) - 1))
-    waves = hankel1(0, np.minimum(products, 1e4) * ray)
+    phases = np.minimum(products, 1e4) * ray
+    # This is hankel1, for which SciPy 1.14 to 1.16 return NaN where it underflows.
+    waves = hankel1e(0, phases) * np.exp(1j * phases)
     k = np.exp(log_k) * ray
     density = np.correlate(waves, np.conj(k**2 * np.exp(-(k**alpha)))).real * step / (2 * np.pi)
     return log_r, np.log(np.maximum(density, 1e-300))
@@ -57,6 +59,11 @@ def offset_tables(
         ],
         np.float32,
     )
+    if not np.isfinite(quadrant).all():
+        raise ValueError(
+            "the density of gaze shifts is not finite; check that the model's scales and radii "
+            "are positive numbers"
+        )
     mirrored = np.abs(np.arange(-reach, reach))
     return np.ascontiguousarray(quadrant[:, mirrored][:, :, mirrored])
 

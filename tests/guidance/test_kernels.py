@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from gazeforage.guidance.kernels import stable_log_density
+from gazeforage.guidance.kernels import offset_tables, stable_log_density
 
 
 def test_alpha_one_is_the_bivariate_cauchy():
@@ -27,3 +27,13 @@ def test_it_falls_with_distance_and_has_a_power_law_tail(alpha):
     assert (np.diff(log_density) < 0).all()
     slope = (log_density[-1] - log_density[-6]) / np.log(10**0.5)
     assert slope == pytest.approx(-2 - alpha, abs=0.07)
+
+
+@pytest.mark.parametrize("alpha", [0.3, 1.0, 1.5, 2.0])
+def test_the_tables_are_finite(alpha):
+    assert np.isfinite(offset_tables(200, 0.35, 1.0, alpha, 3.0, 2.0, 1.0, 1.0)).all()
+
+
+def test_a_table_that_is_not_finite_is_refused():
+    with pytest.raises(ValueError, match="not finite"):
+        offset_tables(8, 0.35, np.nan, 1.5, 3.0, 2.0, 1.0, 1.0)
