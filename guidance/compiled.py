@@ -5,8 +5,10 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
+from gazeforage.code_cache import cached_jit
+
 # No NaN or infinity ever enters these loops, which is what lets them run in vector registers.
-compiled = numba.njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
+compiled = cached_jit(fastmath=True, nogil=True, error_model="numpy")
 inlined = numba.njit(fastmath=True, forceinline=True, error_model="numpy", no_cpython_wrapper=True)
 
 

@@ -3,9 +3,9 @@
 import math
 
 import cv2
-import numba
 import numpy as np
 
+from gazeforage.code_cache import cached_jit
 from gazeforage.perception.images import fit_longer_side
 
 LEVELS = 4
@@ -44,7 +44,7 @@ def foveate(pyramid: list[np.ndarray], gaze: tuple[float, float]) -> np.ndarray:
     return view
 
 
-@numba.njit(cache=True, fastmath=True)
+@cached_jit(fastmath=True)
 def _blend_disc(
     view: np.ndarray, sharp: np.ndarray, x: float, y: float, reach: float, ramp: float
 ) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 
+from gazeforage.code_cache import cached_jit
 from gazeforage.perception.images import fit_longer_side
 
 
@@ -90,7 +90,7 @@ def _steering_kernels(padded: np.ndarray, settings: Settings) -> np.ndarray:
     return np.ascontiguousarray(kernels.reshape(4, count, -1).swapaxes(0, 1))
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached_jit(fastmath=True, error_model="numpy")
 def _elongations(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the structure tensor: d' (e v1 v1' + v2 v2' / e) d, and (s1 s2 + 1e-7) / pi."""
     forms, strength = np.empty((4, xx.size), np.float32), np.empty(xx.size, np.float32)
@@ -110,7 +110,7 @@ def _elongations(xx: np.ndarray, xy: np.ndarray, yy: np.ndarray) -> tuple[np.nda
     return forms, strength
 
 
-@numba.njit(cache=True, fastmath=True)
+@cached_jit(fastmath=True)
 def _descriptor_products(kernels: np.ndarray, width: int, shift: int) -> np.ndarray:
     """The dot product of the descriptors at flat positions i and i + `shift`, over all channels."""
     size = kernels.shape[2]

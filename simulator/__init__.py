@@ -4,10 +4,8 @@ import os
 
 import lazy_loader
 
-from gazeforage.code_cache import ensure_code_cache
 from gazeforage.version import VERSION
 
-ensure_code_cache()
 # Unless told not to, ONNX Runtime stores a device identifier and reports its use over the network.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 __version__ = VERSION

@@ -2,8 +2,9 @@
 
 import math
 
-import numba
 import numpy as np
+
+from gazeforage.code_cache import cached_jit
 
 
 def distances_to_boxes(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
@@ -11,7 +12,7 @@ def distances_to_boxes(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     return _distances(np.array(points, float, order="C"), np.array(corners, float, order="C"))
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _distances(points: np.ndarray, corners: np.ndarray) -> np.ndarray:
     distances = np.empty((len(points), len(corners)))
     for i, j in np.ndindex(distances.shape):

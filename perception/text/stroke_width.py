@@ -3,8 +3,9 @@
 import math
 
 import cv2
-import numba
 import numpy as np
+
+from gazeforage.code_cache import cached_jit
 
 LONGEST_STROKE = 32
 NEIGHBOUR_RATIO = 3.0  # of the widths at adjacent pixels of one component
@@ -22,7 +23,7 @@ def stroke_widths(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _cast_rays(edges, dx, dy, -1), _cast_rays(edges, dx, dy, 1)
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _cast_rays(edges: np.ndarray, dx: np.ndarray, dy: np.ndarray, sign: int) -> np.ndarray:
     height, width = edges.shape
     widths = np.zeros((height, width), np.float32)
@@ -45,7 +46,7 @@ def _cast_rays(edges: np.ndarray, dx: np.ndarray, dy: np.ndarray, sign: int) -> 
     return widths
 
 
-@numba.njit(cache=True, error_model="numpy")
+@cached_jit(error_model="numpy")
 def _trace(
     edges: np.ndarray, dx: np.ndarray, dy: np.ndarray, sign: int, x: int, y: int, ray: np.ndarray
 ) -> int:
@@ -75,7 +76,7 @@ def _trace(
     return 0
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def components(widths: np.ndarray, image: np.ndarray, fewest_pixels: int) -> np.ndarray:
     """One row for each connected region of like stroke width; see the column names above."""
     height, width = widths.shape

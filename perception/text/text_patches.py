@@ -1,9 +1,9 @@
 """Texture features of overlapping image patches at several scales, to tell text from the rest."""
 
 import cv2
-import numba
 import numpy as np
 
+from gazeforage.code_cache import cached_jit
 from gazeforage.perception.images import fit_longer_side
 
 LONGER_SIDES = (1024, 512, 256, 128, 64)
@@ -53,7 +53,7 @@ def _describe(means: np.ndarray) -> np.ndarray:
     return np.sqrt(np.abs(described, out=described), out=described)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached_jit(fastmath=True, error_model="numpy")
 def _cell_statistics(grey: np.ndarray) -> np.ndarray:
     """Per cell: gradients in 8 directions, ridges, corners, strong edges, strokes and brightness.
 

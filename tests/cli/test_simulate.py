@@ -1,4 +1,3 @@
-import os
 import resource
 import signal
 import subprocess
@@ -11,7 +10,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import gazeforage as gf
-from gazeforage import code_cache
 from gazeforage.cli.main import app
 
 COMMAND = "simulate in -o out.csv --observers 300 --ppd 10 --jobs 2"
@@ -103,19 +101,3 @@ def test_start_up_imports_no_more_than_it_needs(command, unwanted):
     loaded = python(code + "; m.main()", *command.split()).stdout.split()
     assert "typer" in loaded
     assert not set(unwanted.split()) & set(loaded)
-
-
-def test_compiled_code_goes_to_a_private_folder_if_it_must(monkeypatch, tmp_path):
-    monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr("numba.config.CACHE_DIR", "")
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(code_cache, "_writable", lambda path: False)
-
-    def chosen():
-        code_cache.ensure_code_cache()
-        return Path(os.environ.pop("NUMBA_CACHE_DIR"))
-
-    first = chosen()
-    assert chosen() == first
-    first.chmod(0o777)
-    assert chosen() != first
