@@ -9,16 +9,22 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.columns import positive_numbers, read_delimited
+from gazeforage.evaluation.recordings.formats.columns import (
+    positive_numbers,
+    read_delimited,
+    trial_values,
+)
 from gazeforage.evaluation.recordings.formats.recording import (
     FIXATION_COLUMNS,
     IMAGE_COLUMNS,
     REPEAT_SUFFIX,
+    SCANPATH,
     ReadOptions,
     label_observers,
     number_fixations,
+    trial_table,
 )
-from gazeforage.io.delimited import read_table, read_text
+from gazeforage.io.delimited import column_key, parse_table, read_table, read_text
 from gazeforage.io.outputs import PathLike
 
 FIRST_FIXATION_RULES = ("auto", "keep", "drop")
@@ -33,6 +39,8 @@ class Dataset:
     rows only if their indices differ by 1: a blink or a dropped fixation leaves a gap.
     `images` is indexed by image and has width, height and pixels_per_degree (NaN where unknown).
     `screen` is set while positions are still those on a screen: its size, or NaNs.
+    `trials` has a row for each scanpath, in the order of `fixations`: image, observer and whatever
+    holds for the whole trial, such as a group or `viewing_time_ms`. It follows `fixations`.
     """
 
     fixations: pd.DataFrame
@@ -44,6 +52,15 @@ class Dataset:
     dropped: Counter[str] = field(default_factory=Counter)
     notes: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()  # how the fixations came about, as sentences for a paper
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def __post_init__(self) -> None:
+        names = self.fixations[SCANPATH]
+        trials = names[(names != names.shift()).any(axis=1)].drop_duplicates(ignore_index=True)
+        if known := [column for column in self.trials if column not in SCANPATH]:
+            values = self.trials[known].set_axis(_keys(self.trials)).reindex(_keys(trials))
+            trials = trials.join(values.reset_index(drop=True))
+        object.__setattr__(self, "trials", trials)
 
     def image_path(self, name: str) -> Path:
         if name not in self.image_files:
@@ -52,11 +69,33 @@ class Dataset:
         return self.image_files[name]
 
     def to_frame(self) -> pd.DataFrame:
-        """The fixations, with as much of their geometry as is known in further columns."""
+        """The fixations, with what is known of their images and trials in further columns."""
         frame = self.fixations.join(self.images.dropna(axis=1, how="all"), on="image")
         if self.screen:
             frame = frame.assign(screen_width=self.screen[0], screen_height=self.screen[1])
+        if self.trials.shape[1] > len(SCANPATH):
+            frame = frame.merge(self.trials, "left", SCANPATH)
         return frame
+
+    def groups(self, column: str) -> dict[str, "Dataset"]:
+        """The set split by a column of `trials`, whose case and punctuation do not matter."""
+        known = {column_key(name): name for name in self.trials}
+        name = column if column in self.trials else known.get(column_key(column))
+        if name is None:
+            raise ValueError(
+                f"the trials of {self.name} have no column {column}; they have "
+                f"{', '.join(self.trials)}. Add it to trials.csv, or to the table of fixations"
+            )
+        if (empty := self.trials[name].isna()).any():
+            image, observer = self.trials.loc[empty.idxmax(), SCANPATH]
+            raise ValueError(
+                f"{self.name} has no {name} for observer {observer} on {image}; fill it in"
+            )
+        values = self.trials[name].set_axis(_keys(self.trials)).reindex(_keys(self.fixations))
+        return {
+            str(value): replace(self, fixations=rows.reset_index(drop=True))
+            for value, rows in self.fixations.groupby(values.to_numpy())
+        }
 
     def describe(self) -> str:
         fixations = self.fixations
@@ -112,6 +151,10 @@ class Dataset:
         return self.fixations.groupby(["image", "observer"], sort=False).cumcount()
 
 
+def _keys(table: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(table[SCANPATH].astype(str))
+
+
 def read_dataset(folder: PathLike) -> Dataset:
     """Read a folder with images/, images.csv and fixations.csv, less the off-image fixations."""
     return read_folder(Path(folder), ReadOptions()).on_image()
@@ -134,10 +177,27 @@ def read_folder(folder: Path, options: ReadOptions) -> Dataset:
     listed = match_names(rows["image"].unique(), images.index)
     if unknown := set(rows["image"].unique()) - set(listed):
         raise ValueError(f"{path} has the image {min(unknown)}; add it to {folder / 'images.csv'}")
-    fixations = label_observers(rows.assign(image=rows["image"].map(listed)))[FIXATION_COLUMNS]
+    rows = label_observers(rows.assign(image=rows["image"].map(listed)))
+    trials = trial_table(rows, recording.trials)
+    if (folder / "trials.csv").is_file():
+        stated = _read_trials(folder / "trials.csv", images.index).reindex(_keys(trials))
+        trials = trials.assign(**stated.reset_index(drop=True))
     files = {name: file for name in images.index if (file := folder / "images" / name).is_file()}
     name = "/".join(folder.resolve().parts[-2:]).lstrip("/")
-    return Dataset(fixations, images, name, folder, files, None, dropped, tuple(recording.notes))
+    notes = tuple(recording.notes)
+    return Dataset(
+        rows[FIXATION_COLUMNS], images, name, folder, files, None, dropped, notes, trials=trials
+    )
+
+
+def _read_trials(path: Path, images: pd.Index) -> pd.DataFrame:
+    table = parse_table(read_text(path), path, SCANPATH, others=True)
+    table.require(*SCANPATH)
+    names = table.text("image")
+    names = names.map(match_names(names.unique(), images)).fillna(names)
+    keys = _keys(pd.DataFrame({"image": names, "observer": table.text("observer")}))
+    table.refuse(keys.duplicated(), "observer", "is listed twice for this image")
+    return trial_values(table, table.cells.columns.drop(SCANPATH)).set_axis(keys)
 
 
 def _read_images(path: Path) -> pd.DataFrame:

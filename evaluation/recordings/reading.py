@@ -26,6 +26,7 @@ from gazeforage.evaluation.recordings.formats.recording import (
     Recording,
     label_observers,
     number_fixations,
+    trial_table,
 )
 from gazeforage.evaluation.recordings.geometry import MISSING_SCALE, Geometry, size_ratio
 from gazeforage.io.delimited import read_text
@@ -79,6 +80,7 @@ def read_recordings(
     if images is not None:
         shown = {image for recording, _ in parts for image in recording.rows["image"].unique()}
         files, sizes = _find_stimuli(Path(images), sorted(shown))
+    values = [r.trials.set_axis(r.trials.index + n * 2**32) for n, (r, _) in enumerate(parts)]
     tables, screens, notes, dropped = [], set(), [], Counter[str]()
     for number, ((recording, where), label) in enumerate(zip(parts, labels, strict=True)):
         setup = geometry.over(recording.geometry)
@@ -106,6 +108,7 @@ def read_recordings(
         image_files=files,
         screen=screen if screen != (0, 0) else (np.nan, np.nan),
         dropped=dropped,
+        trials=trial_table(rows, pd.concat(values)),
         methods=tuple(dict.fromkeys(_method(recording, options) for recording, _ in parts)),
         notes=tuple(
             notes if len(notes) <= 6 else [*notes[:5], f"{len(notes) - 5} more like these."]
@@ -145,7 +148,7 @@ def files_read(source: Source, options: ReadOptions) -> list[Path]:
     folder = source.folder if isinstance(source, Dataset) else None
     for path in input_files(folder or source, options):
         if path.is_dir():
-            found += [path / "images.csv", path / "fixations.csv"]
+            found += [path / "images.csv", path / "fixations.csv", path / "trials.csv"]
         elif path.name.endswith(bids.SUFFIX):
             found += path.parent.iterdir()
         else:

@@ -84,6 +84,8 @@ def _write_folder(dataset: Dataset, path: Path) -> None:
             shutil.copyfile(dataset.image_path(name), folder / "images" / name)
         write_csv(_rounded(dataset.images.reset_index()), folder / "images.csv")
         write_csv(_rounded(dataset.fixations), folder / "fixations.csv")
+        if dataset.trials.shape[1] > 2:
+            write_csv(dataset.trials, folder / "trials.csv")
 
 
 def _write_multimatch(dataset: Dataset, path: Path) -> None:

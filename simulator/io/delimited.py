@@ -154,7 +154,12 @@ def read_table(path: PathLike, columns: Collection[str]) -> Table:
 
 
 def parse_table(
-    text: str, path: PathLike, columns: Collection[str], *, ragged: bool = False
+    text: str,
+    path: PathLike,
+    columns: Collection[str],
+    *,
+    ragged: bool = False,
+    others: bool = False,
 ) -> Table:
     """`read_table` for text. With `ragged`, rows may be longer than the header."""
     if "\0" in text:
@@ -165,6 +170,8 @@ def parse_table(
     wanted = {place: key for place, key in enumerate(keys) if key in columns}
     if twice := [key for key in wanted.values() if keys.count(key) > 1]:
         raise ValueError(f"{path}, line {line + 1}: two columns are named {twice[0]}; rename one")
+    if others:
+        wanted |= {keys.index(key): key for key in keys if key}
     # Blanking the title keeps the line numbers, and hides its quotes from the parser.
     body = re.split(r"\r\n|\r|\n", text, maxsplit=line)[-1] if line else text
     spare = 64 if ragged else 1

@@ -12,6 +12,7 @@ from gazeforage.evaluation.recordings.formats.layouts import LAYOUTS, PLAIN, Lay
 from gazeforage.evaluation.recordings.formats.recording import (
     IMAGE_COLUMNS,
     TRIAL,
+    VIEWING_TIME,
     ReadOptions,
     Recording,
     name_images,
@@ -38,7 +39,7 @@ def read_delimited(text: str, path: Path, options: ReadOptions) -> Recording:
     # SMI lists events of several kinds, each with its own number of cells, under one another.
     ragged = "table header for fixations" in text[:10_000].lower()
     try:
-        table = parse_table(text, path, known_columns(options), ragged=ragged)
+        table = parse_table(text, path, known_columns(options), ragged=ragged, others=True)
     except ValueError as error:
         if "no header" in str(error):
             raise ValueError(f"{error}; name them: --column x=NAME --column y=NAME") from None
@@ -51,7 +52,7 @@ def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Recordin
     cells = frame.rename(columns=lambda column: column_key(str(column)))
     if twice := set(cells.columns[cells.columns.duplicated()]) & known_columns(options):
         raise ValueError(f"{name}: two columns are named {twice.pop()}; rename one")
-    cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
+    cells = cells.loc[:, ~cells.columns.duplicated()].set_axis(pd.RangeIndex(1, len(cells) + 1))
     return read_columns(Table(name, cells, tuple(map(str, frame.columns))), options)
 
 
@@ -88,6 +89,9 @@ def read_columns(table: Table, options: ReadOptions) -> Recording:
             )
     if "onset_ms" in rows and (samples or not layout.trial_clock):
         rows["onset_ms"] -= rows.groupby(TRIAL)["onset_ms"].transform("min")
+    rows["trial"] = rows.groupby(TRIAL).ngroup()
+    others = [key for key in table.cells if key and key not in roles.values()]
+    trials = _constant_columns(table, others if layout is PLAIN else [], rows["trial"])
     if not samples:
         rows = _events(rows, table, roles)
 
@@ -102,7 +106,31 @@ def read_columns(table: Table, options: ReadOptions) -> Recording:
         simulated="action" in roles and "pixels_per_degree" in roles,
         geometry=_stated_geometry(table, roles, stated),
         notes=notes,
+        trials=trials,
     )
+
+
+def _constant_columns(table: Table, columns: list[str], trial: pd.Series) -> pd.DataFrame:
+    """Those of `columns` that have one value in each trial, by trial."""
+    counts = table.cells[columns].astype(str).groupby(trial).nunique(dropna=False)
+    firsts = ~trial.duplicated().to_numpy()
+    values = trial_values(table.rows(firsts), counts.columns[counts.max() == 1])
+    return values.set_axis(trial[firsts])
+
+
+def trial_values(table: Table, columns: pd.Index) -> pd.DataFrame:
+    """Columns under their own names, as numbers where they hold nothing else."""
+    names = {column_key(name): name for name in table.header}
+    values = pd.DataFrame(index=table.cells.index)
+    for key in columns:
+        text = table.text(key).mask(table.cells[key].isna(), "")
+        try:
+            numbers = pd.Series(table.numbers(key), text.index)
+            column = numbers.astype(int) if (numbers % 1 == 0).all() else numbers
+        except ValueError:
+            column = text.mask(text == "")
+        values[key if key == VIEWING_TIME else names[key]] = column
+    return values.dropna(axis=1, how="all")
 
 
 def positive_numbers(table: Table, column: str) -> np.ndarray:

@@ -16,6 +16,8 @@ UNNAMED_IMAGE = "trial "
 REPEAT_SUFFIX = r" \(viewing \d+\)$"
 IMAGE_COLUMNS = ["width", "height", "pixels_per_degree"]
 FIXATION_COLUMNS = ["image", "observer", "index", "x", "y", "onset_ms", "duration_ms"]
+SCANPATH = ["image", "observer"]
+VIEWING_TIME = "viewing_time_ms"
 TRIAL = ["image", "observer", "trial"]
 
 CHOICES = {
@@ -70,6 +72,7 @@ class Recording:
     simulated: bool = False
     geometry: Geometry = field(default_factory=Geometry)
     notes: list[str] = field(default_factory=list)
+    trials: pd.DataFrame = field(default_factory=pd.DataFrame)  # what holds for each `trial`
 
 
 def name_images(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
@@ -143,3 +146,13 @@ def label_observers(rows: pd.DataFrame) -> pd.DataFrame:
     elif pd.Series(observer.unique()).str.fullmatch(r"0|[1-9][0-9]{0,14}").all():
         observer = observer.astype(np.int64)
     return rows.assign(observer=observer).sort_values(FIXATION_COLUMNS[:3], ignore_index=True)
+
+
+def trial_table(rows: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Each scanpath's image and observer, with the `values` of its trial."""
+    return (
+        rows.drop_duplicates(SCANPATH)[TRIAL]
+        .join(values, on="trial")
+        .drop(columns="trial")
+        .reset_index(drop=True)
+    )
