@@ -6,6 +6,12 @@ from typing import Annotated
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print every statistic as JSON.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace existing files that are not such results of ours.")
+]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="J", help="Processes. Default: one for each core.")
+]
 Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
 ModelName = Annotated[str, typer.Option(metavar="NAME|FILE", help="human, paper, text or a file.")]
 Seed = Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")]
