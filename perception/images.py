@@ -2,19 +2,25 @@
 
 import math
 import os
+import re
+import struct
 import warnings
-from typing import BinaryIO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
+
+from gazeforage.perception.bit_depth import restore_counts, to_bytes
 
 ImageSource = str | os.PathLike[str] | np.ndarray | Image.Image
 
 MAX_PIXELS = 160_000_000
 # Naming the formats keeps Pillow from those that it hands to other programs, such as EPS.
 _FORMAT_SUFFIXES = {
-    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif"),
+    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     "PNG": (".png",),
     "BMP": (".bmp",),
     "GIF": (".gif",),
@@ -23,43 +29,74 @@ _FORMAT_SUFFIXES = {
     "WEBP": (".webp",),
     "JPEG2000": (".jp2",),
     "AVIF": (".avif",),
+    "PSD": (".psd",),
 }
 IMAGE_SUFFIXES = frozenset(suffix for group in _FORMAT_SUFFIXES.values() for suffix in group)
+MOST_TINT = 8 / 255  # between the channels of a grey pixel, which JPEG can leave
 _TOO_LARGE = f"is past the limit of {MAX_PIXELS // 10**6} megapixels; shrink it first"
 
 
 def read_image(source: ImageSource) -> np.ndarray:
     """Return `source` as C-contiguous uint8 RGB of shape (height, width, 3).
 
-    EXIF rotation is applied, transparent parts lie on white, and 16-bit values keep their high
-    byte. Arrays are (height, width) or (height, width, 1 to 4), with floats in 0 to 1. An array
-    that is already right is returned as it is, not copied.
+    EXIF rotation is applied and transparent parts lie on white. An array that is already right
+    is returned as it is, not copied.
+
+    Parameters
+    ----------
+    source
+        A path, a Pillow image, or an array of shape (height, width) or (height, width, 1 to 4)
+        in RGB order. Floats run from 0 to 1. In 16-bit data, white is the top of the smallest
+        range of 8, 10, 12, 14 or 16 bits that holds every value.
+
+    Examples
+    --------
+    >>> read_image(np.array([[0, 512, 1023]], np.uint16))[0, :, 0].tolist()
+    [0, 128, 255]
     """
     if isinstance(source, np.ndarray):
         return _from_array(source, "the image array")
     if isinstance(source, Image.Image):
-        return _from_pillow(source, "the image")
-    if not isinstance(source, str | os.PathLike):
+        name, pixels = "the image", _from_pillow(source, "the image")
+    elif isinstance(source, str | os.PathLike):
+        name, pixels = os.fspath(source), _decode(os.fspath(source))
+    else:
         raise TypeError(
             f"an image is a path, a NumPy array or a Pillow image, not {type(source).__name__}"
         )
-    name = os.fspath(source)
-    with open(name, "rb") as file, warnings.catch_warnings():  # noqa: PTH123
-        # Pillow warns of odd metadata, and of sizes that are within our own limit.
-        warnings.simplefilter("ignore")
-        try:
-            with Image.open(file, formats=list(_FORMAT_SUFFIXES)) as picture:
-                _check_size(*picture.size, name)
-                pixels = _decode_plain_jpeg(picture, file)
-                return _from_pillow(picture, name) if pixels is None else pixels
-        except Image.DecompressionBombError:
-            raise ValueError(f"{name} {_TOO_LARGE}") from None
-        except UnidentifiedImageError:
-            raise ValueError(
-                f"{name} is not an image that can be read; save it as JPEG, PNG or TIFF"
-            ) from None
-        except (OSError, SyntaxError, EOFError) as error:
-            raise _damaged(name, error) from None
+    return _from_array(restore_counts(pixels, name), name)
+
+
+def read_grey_map(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read a grey image as a map, with the values and the type that the file stores.
+
+    Parameters
+    ----------
+    path
+        An image of any depth, such as a 16-bit PNG or a floating-point TIFF. One in colour or
+        with transparent parts is refused, since its values would be a guess.
+
+    Returns
+    -------
+    numpy.ndarray
+        Of shape (height, width), after EXIF rotation.
+
+    Examples
+    --------
+    >>> Image.fromarray(np.array([[0, 3, 200]], np.uint16)).save("map.png")
+    >>> read_grey_map("map.png").tolist()
+    [[0, 3, 200]]
+    """
+    pixels = np.atleast_3d(_decode(os.fspath(path)))
+    if pixels.shape[2] in (2, 4):
+        pixels, opacity = pixels[..., :-1], pixels[..., -1]
+        if opacity.min() < opacity.max():
+            raise ValueError(f"{path} has transparent parts; save it on a black background")
+    sample = pixels[::4, ::4]
+    white = 255 if pixels.dtype == np.uint8 else np.abs(sample).max()
+    if np.ptp(sample, axis=2).max() > MOST_TINT * white:
+        raise ValueError(f"{path} is in colour; a map is a grey image or a .npy array")
+    return np.ascontiguousarray(pixels[..., pixels.shape[2] // 2])
 
 
 def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
@@ -105,21 +142,85 @@ def _check_size(width: int, height: int, name: str) -> None:
         raise ValueError(f"{name} ({width}x{height}) {_TOO_LARGE}")
 
 
-def _decode_plain_jpeg(picture: Image.Image, file: BinaryIO) -> np.ndarray | None:
-    """OpenCV gives Pillow's pixels in a third of the time, but may accept a cut-off file."""
-    if picture.format != "JPEG" or picture.mode != "RGB" or _is_turned(picture):
+def _decode(name: str) -> np.ndarray:
+    """A file's upright pixels at their full depth, with 1 to 4 channels."""
+    with open(name, "rb") as file, _without_pillow_warnings():  # noqa: PTH123
+        try:
+            if (pixels := _decode_deep_tiff(file, name)) is not None:
+                return pixels
+            with Image.open(file, formats=list(_FORMAT_SUFFIXES)) as picture:
+                _check_size(*picture.size, name)
+                pixels = _decode_with_opencv(file) if _suits_opencv(picture, file) else None
+                return _from_pillow(picture, name) if pixels is None else _upright(pixels, picture)
+        except Image.DecompressionBombError:
+            raise ValueError(f"{name} {_TOO_LARGE}") from None
+        except UnidentifiedImageError:
+            raise ValueError(
+                f"{name} is not an image that can be read; save it as JPEG, PNG or TIFF"
+            ) from None
+        except (OSError, SyntaxError, EOFError, struct.error) as error:
+            raise _damaged(name, error) from None
+
+
+@contextmanager
+def _without_pillow_warnings() -> Iterator[None]:
+    """Pillow warns of odd metadata, and of sizes that are within our own limit.
+
+    `warnings.catch_warnings` would do, but two threads in it can leave its filter on for good.
+    """
+    filters: Any = warnings.filters
+    filters.insert(0, entry := ("ignore", None, Warning, re.compile(r"PIL\."), 0))
+    try:
+        yield
+    finally:
+        filters.remove(entry)
+
+
+def _decode_deep_tiff(file: BinaryIO, name: str) -> np.ndarray | None:
+    """Pillow keeps only 8 bits of a colour, and opens neither doubles nor floats in colour."""
+    header = file.read(16)
+    if header[:4] not in TiffImagePlugin.PREFIXES:
         return None
+    tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
+    file.seek(tags.next)
+    tags.load(file)
+    field = ExifTags.Base
+    bits = max(tags.get(field.BitsPerSample, (1,)))
+    is_rgb = tags.get(field.PhotometricInterpretation) == 2
+    is_interleaved = tags.get(field.PlanarConfiguration, 1) == 1  # OpenCV misreads the others
+    if not (bits > 8 and is_interleaved if is_rgb else bits > 32):
+        return None
+    _check_size(tags.get(field.ImageWidth, 0), tags.get(field.ImageLength, 0), name)
+    return _decode_with_opencv(file)
+
+
+def _suits_opencv(picture: Any, file: BinaryIO) -> bool:
+    """OpenCV keeps all 16 bits of a colour, and decodes a JPEG in a third of Pillow's time."""
+    if picture.format == "JPEG":
+        file.seek(-2, os.SEEK_END)
+        # OpenCV may accept a file that is cut short, without its end-of-image marker.
+        return picture.mode == "RGB" and file.read() == b"\xff\xd9"
+    stored_as = picture.tile[0].args if picture.format in ("PNG", "PPM") and picture.tile else None
+    return stored_as in ("RGB;16B", "RGBA;16B", "LA;16B", ("RGB", 65535))
+
+
+def _decode_with_opencv(file: BinaryIO) -> np.ndarray | None:
     file.seek(0)
-    content = file.read()
-    if not content.endswith(b"\xff\xd9"):  # the end-of-image marker
-        return None
-    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-    return None if pixels is None else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None or pixels.ndim == 2:
+        return pixels
+    if pixels.dtype == np.uint8 and pixels.shape[2] == 3:
+        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels)
+    return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
 
 
-def _is_turned(picture: Image.Image) -> bool:
-    return picture.getexif().get(ExifTags.Base.Orientation, 1) != 1
+def _upright(pixels: np.ndarray, picture: Image.Image) -> np.ndarray:
+    """Apply the EXIF orientation, whose values 5 to 8 exchange the rows and the columns."""
+    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    if orientation in (5, 6, 7, 8):
+        pixels = cv2.transpose(pixels)
+    flip = {2: 1, 6: 1, 3: -1, 7: -1, 4: 0, 8: 0}.get(orientation or 1)
+    return pixels if flip is None else cv2.flip(pixels, flip)
 
 
 def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
@@ -128,16 +229,11 @@ def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
         picture.load()
     except (OSError, ValueError) as error:
         raise _damaged(name, error) from None
-    if _is_turned(picture):
-        picture = ImageOps.exif_transpose(picture)
-    if picture.mode == "I":  # how Pillow holds 16-bit PGM
-        pixels = np.asarray(picture)
-        sixteen_bit = picture.format == "PPM" or pixels.max() > 255
-        return _from_array(pixels >> 8 if sixteen_bit else pixels, name)
-    if picture.mode != "F" and not picture.mode.startswith("I;16"):
-        mode = "RGBA" if picture.has_transparency_data else "RGB"
-        picture = picture if picture.mode == mode else picture.convert(mode)
-    return _from_array(np.array(picture), name)
+    if picture.mode == "F" or picture.mode.startswith("I"):
+        stored = np.asarray(picture)
+        return _upright(stored.astype(stored.dtype.newbyteorder("=")), picture)
+    mode = "RGBA" if picture.has_transparency_data else "RGB"
+    return _upright(np.array(picture if picture.mode == mode else picture.convert(mode)), picture)
 
 
 def _from_array(pixels: np.ndarray, name: str) -> np.ndarray:
@@ -147,7 +243,7 @@ def _from_array(pixels: np.ndarray, name: str) -> np.ndarray:
             " with 1 to 4 channels"
         )
     _check_size(pixels.shape[1], pixels.shape[0], name)
-    pixels = np.ascontiguousarray(_to_bytes(pixels, name))
+    pixels = np.ascontiguousarray(to_bytes(pixels, name))
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if channels in (2, 4):
         ink = cv2.cvtColor(
@@ -156,24 +252,3 @@ def _from_array(pixels: np.ndarray, name: str) -> np.ndarray:
         opacity = cv2.cvtColor(pixels[..., -1], cv2.COLOR_GRAY2RGB)
         return ~cv2.multiply(ink, opacity, scale=1 / 255)
     return pixels if channels == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-
-
-def _to_bytes(pixels: np.ndarray, name: str) -> np.ndarray:
-    kind = pixels.dtype.kind
-    if pixels.dtype == np.uint8:
-        return pixels
-    if kind == "b":
-        return np.where(pixels, np.uint8(255), np.uint8(0))
-    if kind == "u" and pixels.itemsize == 2:
-        return (pixels >> 8).astype(np.uint8)
-    if kind not in "iuf":
-        raise ValueError(f"{name} has dtype {pixels.dtype}; give uint8, uint16, bool or floats")
-    low, high = pixels.min(), pixels.max()
-    if kind == "f" and low >= -0.01 and high <= 1.01:  # resampling overshoots a little
-        return np.rint(pixels.clip(0, 1) * np.float32(255)).astype(np.uint8)
-    if low >= 0 and high <= 255 and np.array_equal(pixels, whole := pixels.astype(np.uint8)):
-        return whole
-    raise ValueError(
-        f"{name} has values from {low:g} to {high:g}; give floats from 0 to 1 or whole numbers"
-        " from 0 to 255"
-    )

@@ -26,7 +26,7 @@ _CONTAINER_SUFFIXES = {
 }
 VIDEO_SUFFIXES = frozenset(suffix for group in _CONTAINER_SUFFIXES.values() for suffix in group)
 MAX_FRAME_PIXELS = 8192 * 8192
-LONGEST_FRAME_S = 3600.0
+LONGEST_GAP_S = 24 * 3600.0  # between two frames; a longer one is taken for damage
 USUAL_FRAME_S = 1 / 25
 MISSING_END_S = 0.5  # a file that ends this much before it says it does was cut short
 REORDERED_FRAMES = 8
@@ -37,6 +37,29 @@ WRITING_CLOCK = Fraction(1, 90_000)
 class Frame(NamedTuple):
     time_s: float  # since the first frame
     image: NDArray[np.uint8]  # RGB
+
+
+class _Orientation(NamedTuple):
+    """One of the eight ways in which a player may turn and mirror the stored picture."""
+
+    transposed: bool = False
+    row_step: int = 1
+    column_step: int = 1
+
+    @classmethod
+    def of(cls, frame: Any) -> "_Orientation":
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return cls()
+        # A stored point (x, y) is shown at (a x + c y, b x + d y).
+        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+        transposed = abs(b) > abs(a)
+        down, across = (b, c) if transposed else (d, a)
+        return cls(transposed, -1 if down < 0 else 1, -1 if across < 0 else 1)
+
+    def apply(self, image: np.ndarray) -> NDArray[np.uint8]:
+        image = image.swapaxes(0, 1) if self.transposed else image
+        return np.ascontiguousarray(image[:: self.row_step, :: self.column_step])
 
 
 class VideoReader:
@@ -58,12 +81,15 @@ class VideoReader:
 
         self.width, self.end_s, self.damage = 0, 0.0, None
         options = {"format_whitelist": ",".join(_CONTAINER_SUFFIXES)}
+        # Before version 19, PyAV refuses a file whose title is not UTF-8 unless it is told not to.
+        is_strict = int(av.__version__.split(".")[0]) < 19
+        lenient: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
         problem = None
         # An absolute path cannot be taken for an address.
         with self.path.open("rb"):
             name = str(self.path.resolve())
         try:
-            with av.open(name, options=options, metadata_errors="replace") as container:
+            with av.open(name, options=options, **lenient) as container:
                 if (stream := container.streams.best("video")) is not None:
                     problem = yield from self._frames(container, stream)
         except av.FFmpegError as error:
@@ -85,32 +111,36 @@ class VideoReader:
         """Yield the frames; return what is wrong with the file, if anything."""
         from av.video.reformatter import VideoReformatter
 
-        converter, origin, last_s, turns, size = VideoReformatter(), 0.0, -1.0, 0, (0, 0)
+        converter, origin, last_s, size = VideoReformatter(), 0.0, -1.0, (0, 0)
         usual_s = float(1 / stream.guessed_rate) if stream.guessed_rate else USUAL_FRAME_S
         for stamp_s, frame in _stamped(container.decode(stream)):
             if frame.is_corrupt:
                 return "a frame cannot be decoded"
             if not self.width:
-                origin, turns = stamp_s or 0.0, round(frame.rotation / 90) % 4
-                size = self._measure(frame, float(stream.sample_aspect_ratio or 1), turns)
+                origin, orientation = stamp_s or 0.0, _Orientation.of(frame)
+                pixel_aspect = float(stream.sample_aspect_ratio or 1)
+                size = self._measure(frame, pixel_aspect, orientation.transposed)
             time_s = self.end_s if stamp_s is None else stamp_s - origin
-            if not last_s < time_s < last_s + LONGEST_FRAME_S:  # where recordings were joined
+            if time_s > last_s + LONGEST_GAP_S:
+                return f"its next frame comes {(time_s - last_s) / 3600:,.0f} hours later"
+            if time_s <= last_s:  # where recordings were joined
                 origin, time_s = origin + time_s - self.end_s, self.end_s
             lasts_s = float(frame.duration * frame.time_base) if frame.duration else usual_s
-            last_s, self.end_s = time_s, time_s + min(abs(lasts_s), LONGEST_FRAME_S)
+            last_s = time_s
+            self.end_s = time_s + (lasts_s if 0 < lasts_s < LONGEST_GAP_S else usual_s)
             rgb = converter.reformat(frame, *size, format="rgb24", interpolation="AREA")
-            yield Frame(time_s, np.ascontiguousarray(np.rot90(rgb.to_ndarray(), turns)))
+            yield Frame(time_s, orientation.apply(rgb.to_ndarray()))
         stated_s = _stated_end_s(container, stream) - origin
         if stated_s > self.end_s + MISSING_END_S:
             return f"it should last {stated_s:.2f} s"
         return None
 
-    def _measure(self, frame: Any, pixel_aspect: float, turns: int) -> tuple[int, int]:
+    def _measure(self, frame: Any, pixel_aspect: float, transposed: bool) -> tuple[int, int]:
         """Note the size as displayed, and return the size to decode at, before turning."""
         shown = max(1, round(frame.width * pixel_aspect)), frame.height
         if shown[0] * shown[1] > MAX_FRAME_PIXELS:
             raise ValueError(f"{self.path} is {shown[0]}x{shown[1]}; shrink it to 8192x8192")
-        self.width, self.height = shown[::-1] if turns % 2 else shown
+        self.width, self.height = shown[::-1] if transposed else shown
         scale = min(1, (self.longer_side or max(shown)) / max(shown))
         return max(1, round(shown[0] * scale)), max(1, round(shown[1] * scale))
 
@@ -188,9 +218,10 @@ class VideoWriter:
             # Without B-frames, the container keeps uneven times as they are.
             options = {"preset": "superfast", "crf": "23", "bf": "0"}
             self._stream = self._container.add_stream("libx264", options=options)
-            self._stream.height, self._stream.width = (n + n % 2 for n in image.shape[:2])
-            self._stream.pix_fmt = "yuv420p"
-            self._stream.time_base = self._stream.codec_context.time_base = WRITING_CLOCK
+            codec = self._stream.codec_context
+            codec.height, codec.width = (n + n % 2 for n in image.shape[:2])
+            codec.pix_fmt = "yuv420p"
+            self._stream.time_base = codec.time_base = WRITING_CLOCK
         frame = av.VideoFrame.from_ndarray(image, format="rgb24")
         self._last_tick = max(self._last_tick + 1, round(time_s / WRITING_CLOCK))
         frame.pts, frame.time_base = self._last_tick, WRITING_CLOCK

@@ -1,14 +1,22 @@
 import struct
+import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
-from gazeforage.perception.images import IMAGE_SUFFIXES, MAX_PIXELS, read_image, resize
+from gazeforage.perception.images import (
+    IMAGE_SUFFIXES,
+    MAX_PIXELS,
+    read_grey_map,
+    read_image,
+    resize,
+)
 
 RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8), (40, 30))
 GREY = np.repeat(RGB[..., :1], 3, axis=2)
@@ -25,10 +33,89 @@ def test_lossless_formats_give_the_same_pixels(tmp_path, name):
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm"])
 @pytest.mark.parametrize("colour", [False, True])
-def test_sixteen_bits_equal_eight(tmp_path, suffix, colour):
-    deep = (RGB[..., ::-1] if colour else RGB[..., 0]).astype(np.uint16) * 257
-    cv2.imwrite(str(tmp_path / f"deep{suffix}"), deep)
-    np.testing.assert_array_equal(read_image(tmp_path / f"deep{suffix}"), RGB if colour else GREY)
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_any_depth_in_sixteen_bits_equals_eight(tmp_path, suffix, colour, bits):
+    deep = np.uint16((RGB if colour else RGB[..., 0]) / 255 * (2**bits - 1) + 0.5)
+    cv2.imwrite(str(path := tmp_path / f"deep{suffix}"), deep[..., ::-1] if colour else deep)
+    np.testing.assert_array_equal(read_image(path), RGB if colour else GREY)
+    np.testing.assert_array_equal(read_image(deep), RGB if colour else GREY)
+
+
+def test_a_dark_picture_widened_to_sixteen_bits_stays_dark():
+    np.testing.assert_array_equal(read_image(np.uint16(RGB // 8) * 257), RGB // 8)
+
+
+def test_full_opacity_does_not_hide_a_twelve_bit_range(tmp_path):
+    opaque = np.full(RGB.shape[:2], 65535, np.uint16)
+    cv2.imwrite(str(tmp_path / "a.png"), np.dstack([np.uint16(RGB[..., ::-1]) << 4, opaque]))
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), RGB)
+
+
+def write_tiff(path, pixels):
+    cv2.imwrite(str(path), pixels, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+    return path
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("white", [1, 254.9, 4080])
+def test_float_tiffs_hold_fractions_or_counts(tmp_path, dtype, colour, white):
+    stored = dtype((RGB[..., ::-1] if colour else RGB[..., 0]) / 255 * white)
+    pixels = read_image(write_tiff(tmp_path / "a.tif", stored))
+    np.testing.assert_array_equal(pixels, RGB if colour else GREY)
+
+
+@pytest.mark.parametrize(("white", "cause"), [(1e-4, "black"), (3.3, "0 to 1"), (np.nan, "nan")])
+def test_a_float_tiff_without_a_clear_white_is_refused(tmp_path, white, cause):
+    with pytest.raises(ValueError, match=rf"a\.tif.*{cause}"):
+        read_image(write_tiff(tmp_path / "a.tif", np.float32(RGB / 255 * white)))
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "unit"),
+    [("a.png", np.uint8, 1), ("a.png", np.uint16, 1), ("a.tif", np.uint16, 3),
+     ("a.tif", np.float32, 1e-9), ("a.tif", np.float64, -1e5)],
+)  # fmt: skip
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_map_keeps_its_values(tmp_path, name, dtype, unit, channels):
+    stored = GREY[..., :channels].astype(dtype) * dtype(unit)
+    np.testing.assert_array_equal(
+        read_grey_map(write_tiff(tmp_path / name, stored)), stored[..., 0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("pixels", "cause"),
+    [(RGB, "colour"), (np.uint16(RGB), "colour"), (np.dstack([GREY, RGB[..., 1]]), "transparent")],
+)
+def test_a_map_that_is_not_plain_grey_is_refused(tmp_path, pixels, cause):
+    cv2.imwrite(str(tmp_path / "a.png"), pixels)
+    with pytest.raises(ValueError, match=cause):
+        read_grey_map(tmp_path / "a.png")
+
+
+def test_a_stereo_photograph_gives_its_first_view(tmp_path):
+    left, right = Image.fromarray(RGB), Image.fromarray(~RGB)
+    left.save(tmp_path / "a.mpo", save_all=True, append_images=[right])
+    left.save(tmp_path / "a.jpg")
+    np.testing.assert_array_equal(read_image(tmp_path / "a.mpo"), read_image(tmp_path / "a.jpg"))
+    assert ".mpo" in IMAGE_SUFFIXES
+
+
+def test_a_photoshop_file_gives_its_merged_picture(tmp_path):
+    header = struct.pack(">4sH6xHIIHH14x", b"8BPS", 1, 3, *RGB.shape[:2], 8, 3)
+    (tmp_path / "a.psd").write_bytes(header + RGB.transpose(2, 0, 1).tobytes())
+    np.testing.assert_array_equal(read_image(tmp_path / "a.psd"), RGB)
+    assert ".psd" in IMAGE_SUFFIXES
+
+
+def test_threads_get_no_warning_and_leave_the_filters_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)  # so that Pillow warns of the size
+    Image.fromarray(RGB).save(tmp_path / "a.png")
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(read_image, [tmp_path / "a.png"] * 200))
+    assert warnings.filters == before
 
 
 @pytest.mark.parametrize(
@@ -52,14 +139,13 @@ def test_transparent_parts_lie_on_white(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
-@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, -1), (8, 1)])
-def test_exif_rotation_is_applied(tmp_path, suffix, orientation, turns):
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied_as_in_pillow(tmp_path, suffix, orientation):
     exif = Image.Exif()
     exif[274] = orientation
-    Image.fromarray(RGB).save(tmp_path / f"turned{suffix}", exif=exif)
-    Image.fromarray(RGB).save(tmp_path / f"plain{suffix}")
-    expected = np.rot90(read_image(tmp_path / f"plain{suffix}"), turns)
-    np.testing.assert_array_equal(read_image(tmp_path / f"turned{suffix}"), expected)
+    Image.fromarray(RGB).save(path := tmp_path / f"a{suffix}", exif=exif)
+    with Image.open(path) as picture:
+        np.testing.assert_array_equal(read_image(path), ImageOps.exif_transpose(picture))
 
 
 def test_arrays_of_every_kind():

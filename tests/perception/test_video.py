@@ -1,6 +1,8 @@
+import struct
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -17,7 +19,7 @@ def encode(path, codec, count=40, options=None, prepare=lambda stream: None, fir
     rng = np.random.default_rng(0)
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, rate=10)
-        stream.width, stream.height = 64, 48
+        stream.codec_context.width, stream.codec_context.height = 64, 48
         prepare(stream)
         for number in range(count):
             noisy = picture(200) | rng.integers(0, 32, (48, 64, 3), np.uint8)
@@ -55,7 +57,7 @@ def test_time_starts_at_the_first_frame(tmp_path):
 
 def test_stamps_in_the_order_of_decoding_do_not_stretch_the_video(tmp_path):
     def with_b_frames(stream):
-        stream.options = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
+        stream.codec_context.options = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
 
     with (
         av.open(str(encode(tmp_path / "a.mp4", "libx264", prepare=with_b_frames))) as source,
@@ -76,11 +78,61 @@ def test_time_goes_on_where_two_recordings_were_joined(tmp_path):
     assert [f.time_s for f in VideoReader(path).frames()] == pytest.approx(np.arange(80) / 10)
 
 
-def test_a_phones_rotation_is_applied(tmp_path):
-    path = encode(tmp_path / "a.mp4", "libx264", 2, prepare=lambda s: s.set_display_rotation(90))
-    image = read_still(path)
-    assert image.shape == (64, 48, 3)
-    assert image[-8, 24, 0] > 200 > image[8, 24, 0]  # anticlockwise: the left goes to the bottom
+def with_display_matrix(path, a, b, c, d):
+    """Rewrite the matrix in the track header of an MP4 file."""
+    content = path.read_bytes()
+    start = content.index(b"tkhd") + 44
+    matrix = struct.pack(">9i", a << 16, b << 16, 0, c << 16, d << 16, 0, 0, 0, 1 << 30)
+    path.write_bytes(content[:start] + matrix + content[start + 36 :])
+    return path
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("signs", [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+def test_each_pixel_goes_where_the_display_matrix_puts_it(tmp_path, transposed, signs):
+    stored = read_still(path := encode(tmp_path / "a.mp4", "libx264", 2))
+    a, b, c, d = (0, *signs, 0) if transposed else (signs[0], 0, 0, signs[1])
+    reader = VideoReader(with_display_matrix(path, a, b, c, d))
+    shown = next(reader.frames()).image
+    y, x = np.indices(stored.shape[:2])
+    shown_x, shown_y = a * x + c * y, b * x + d * y
+    np.testing.assert_array_equal(shown[shown_y - shown_y.min(), shown_x - shown_x.min()], stored)
+    assert (reader.height, reader.width) == shown.shape[:2]
+
+
+def test_a_phones_portrait_video_is_turned_as_opencv_turns_it(tmp_path):
+    path = with_display_matrix(encode(tmp_path / "a.mp4", "libx264", 2), 0, 1, -1, 0)
+    capture = cv2.VideoCapture(str(path))
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    assert np.abs(read_still(path).astype(int) - capture.read()[1][..., ::-1]).mean() < 5
+
+
+def test_a_long_gap_is_kept_and_one_of_days_is_damage(tmp_path):
+    times = [0, 0.1, 7200, 7200.1]
+    with VideoWriter(path := tmp_path / "a.mkv") as writer:
+        for time in [*times, 7200 + 48 * 3600]:
+            writer.write(picture(0), time)
+    reader = VideoReader(path)
+    assert [frame.time_s for frame in reader.frames()] == pytest.approx(times)
+    assert "48 hours later" in reader.damage
+
+
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = encode(tmp_path / "a.avi", "mpeg4", 2)
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert read_still(path).shape == (48, 64, 3)
+
+
+def test_the_colours_of_high_definition_video_are_decoded_as_bt_709(tmp_path):
+    with av.open(str(path := tmp_path / "a.mp4"), "w") as container:
+        options = {"x264-params": "colormatrix=bt709", "qp": "0"}
+        stream = container.add_stream("libx264", options=options)
+        stream.codec_context.width = stream.codec_context.height = 64
+        red = np.repeat(np.uint8([63, 102, 240]), [4096, 1024, 1024]).reshape(96, 64)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(red, format="yuv420p")))
+        container.mux(stream.encode())
+    assert read_still(path)[32, 32] == pytest.approx([255, 0, 0], abs=3)
 
 
 def test_wide_pixels_are_made_square_and_large_frames_shrunk(tmp_path):
