@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from gazeforage.evaluation import alignment
-from gazeforage.evaluation.metrics.measures import Paths
+from gazeforage.evaluation.metrics.measures import ScanpathArrays
 from gazeforage.evaluation.metrics.scoring import Reference, blind_paths, score
 from gazeforage.evaluation.metrics.video import CENTRE, score_videos, video_names
 from gazeforage.evaluation.recordings.datasets import Dataset
@@ -93,7 +93,7 @@ def compare(
         paths = _paths(model, shown if paired else model.images.index)
         name = _unused(model.name, taken)
         rows.append(Row(name, paths, score(paths, reference), model))
-    blind = blind_paths(Paths.of(everyone, known), extents, reference)
+    blind = blind_paths(ScanpathArrays.of(everyone, known), extents, reference)
     replayed = everyone.fixations["image"].nunique() > 1
     inputs = [file for source in sources.values() for file in files_read(source, ReadOptions())]
     return Comparison(
@@ -163,8 +163,8 @@ def _on_shared_images(sets: list[Dataset]) -> list[Dataset]:
     ]
 
 
-def _paths(dataset: Dataset, images: pd.Index) -> Paths:
-    if not dataset.fixations.empty and (paths := Paths.of(dataset, images)).joined.any():
+def _paths(dataset: Dataset, images: pd.Index) -> ScanpathArrays:
+    if not dataset.fixations.empty and (paths := ScanpathArrays.of(dataset, images)).joined.any():
         return paths
     raise ValueError(
         f"{dataset.name} has no saccades: no two fixations of a scanpath have successive indices "

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gazeforage.evaluation.metrics.measures import Paths
+from gazeforage.evaluation.metrics.measures import ScanpathArrays
 from gazeforage.evaluation.metrics.video import VideoScores
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.report import wording
@@ -21,7 +21,7 @@ HUMAN_ROW, BLIND_ROW = "people", "image-blind"
 @dataclass(frozen=True)
 class Row:
     name: str
-    paths: Paths
+    paths: ScanpathArrays
     scores: dict[str, Any]
     dataset: Dataset | None = None
 

@@ -7,11 +7,11 @@ image's (width, height) in the same unit as x and y. A score that a pair does no
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazeforage.evaluation.metrics.measures import Paths
+from gazeforage.code_cache import cached_jit
+from gazeforage.evaluation.metrics.measures import ScanpathArrays
 
 MAX_SYMBOLS = 5000
 SCANMATCH_BINS, SCANMATCH_THRESHOLD, SCANMATCH_BIN_MS = (16, 12), 3.5, 50.0
@@ -79,7 +79,11 @@ def time_delay_embedding(model: ArrayLike, human: ArrayLike, size: tuple[float, 
 
 
 def score_pairs(
-    first: Paths, second: Paths, pairs: np.ndarray, sizes: np.ndarray, longest: int
+    first: ScanpathArrays,
+    second: ScanpathArrays,
+    pairs: np.ndarray,
+    sizes: np.ndarray,
+    longest: int,
 ) -> np.ndarray:
     """The `SCORES` of many pairs, on their first `longest` fixations. `sizes` is by pair."""
     arrays = [
@@ -112,7 +116,7 @@ def _size(size: tuple[float, float]) -> tuple[float, float]:
     return float(size[0]), float(size[1])
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _score_pairs(
     first: np.ndarray,
     first_joined: np.ndarray,
@@ -153,7 +157,7 @@ def _score_pairs(
     return scores
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _cells(
     path: np.ndarray, width: float, height: float, columns: int, rows: int, bin_ms: float
 ) -> np.ndarray:
@@ -169,7 +173,7 @@ def _cells(
     return cells[: len(path) if total <= MAX_SYMBOLS else 0]
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _align(a: np.ndarray, b: np.ndarray, threshold: float, gap: float) -> float:
     """Needleman-Wunsch, where two cells score `threshold` less the distance between them."""
     n, m = int(a[:, 2].sum()), int(b[:, 2].sum())
@@ -194,7 +198,7 @@ def _align(a: np.ndarray, b: np.ndarray, threshold: float, gap: float) -> float:
     return best[m] / (threshold * max(n, m))
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _edits(a: np.ndarray, b: np.ndarray) -> float:
     if len(a) == 0 or len(b) == 0:
         return np.nan
@@ -207,7 +211,7 @@ def _edits(a: np.ndarray, b: np.ndarray) -> float:
     return float(cost[-1])
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     result = np.empty((len(a), len(b)))
     for i in range(len(a)):
@@ -216,7 +220,7 @@ def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return result
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _warp(costs: np.ndarray) -> np.ndarray:
     """The cheapest way to each cell by steps right, down or both, behind a border of infinity."""
     n, m = costs.shape
@@ -228,12 +232,12 @@ def _warp(costs: np.ndarray) -> np.ndarray:
     return total
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _dtw(distances: np.ndarray) -> float:
     return _warp(distances)[-1, -1] if distances.size else np.nan
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _embedding(distances: np.ndarray, scale: float) -> float:
     """The mean over k of exp(-d), where d is the mean distance of the model's runs of k
     fixations from their nearest human run."""
@@ -252,7 +256,7 @@ def _embedding(distances: np.ndarray, scale: float) -> float:
     return total / min(n, m) if distances.size else np.nan
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _saccades(path: np.ndarray, joined: np.ndarray) -> np.ndarray:
     """Rows of dx, dy, and the x, y and duration of the fixation that the saccade leaves."""
     result = np.empty((len(path), 5))
@@ -267,7 +271,7 @@ def _saccades(path: np.ndarray, joined: np.ndarray) -> np.ndarray:
     return result[:count]
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _multimatch(a: np.ndarray, b: np.ndarray, diagonal: float) -> np.ndarray:
     scores = np.full(5, np.nan)
     if len(a) < 2 or len(b) < 2:
@@ -293,7 +297,7 @@ def _multimatch(a: np.ndarray, b: np.ndarray, diagonal: float) -> np.ndarray:
     return scores
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _median(values: np.ndarray) -> float:
     """Sorts in place by insertion: quick for a few values, and far quicker to compile."""
     for i in range(len(values)):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy import sparse, special
 
-from gazeforage.evaluation.metrics.measures import Paths, Sample
+from gazeforage.code_cache import cached_jit
+from gazeforage.evaluation.metrics.measures import Measured, ScanpathArrays
 
 ALPHA = 0.05
 MAX_EXACT_CELLS = 250_000
@@ -16,7 +16,7 @@ MIN_SCANPATHS = 5
 _BLOCK = 50
 
 
-class Gap(NamedTuple):
+class LargestGap(NamedTuple):
     """The largest gap between two ECDFs, where it lies, and Kuiper's sum of both extremes."""
 
     distance: float
@@ -24,18 +24,18 @@ class Gap(NamedTuple):
     kuiper: float
 
 
-def largest_gap(first: np.ndarray, second: np.ndarray) -> Gap:
+def largest_gap(first: np.ndarray, second: np.ndarray) -> LargestGap:
     if not first.size or not second.size:
-        return Gap(np.nan, np.nan, np.nan)
+        return LargestGap(np.nan, np.nan, np.nan)
     first, second = np.sort(first), np.sort(second)
     points = np.concatenate([first, second])
     gaps = np.searchsorted(first, points, "right") / first.size
     gaps -= np.searchsorted(second, points, "right") / second.size
     at = np.argmax(abs(gaps))
-    return Gap(float(abs(gaps[at])), float(points[at]), float(np.ptp(gaps)))
+    return LargestGap(float(abs(gaps[at])), float(points[at]), float(np.ptp(gaps)))
 
 
-def group_p_values(first: Sample, second: Sample, pairs: np.ndarray) -> np.ndarray:
+def group_p_values(first: Measured, second: Measured, pairs: np.ndarray) -> np.ndarray:
     """The p-value for each (owner in `first`, owner in `second`); NaN where one has no values."""
     sides = []
     for side, wanted in zip((first, second), pairs.T, strict=True):
@@ -63,7 +63,7 @@ def asymptotic_p(
     return special.kolmogorov((root + 0.12 + 0.11 / root) * distance)
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _scaled_gaps(
     first: np.ndarray,
     first_starts: np.ndarray,
@@ -89,7 +89,7 @@ def _scaled_gaps(
     return result
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _exact_p(n: int, m: int, gap: int) -> float:
     """The share of all orders of n and m values whose scaled gap reaches `gap` (Hodges 1958)."""
     reached = np.zeros(m + 1)
@@ -103,7 +103,7 @@ def _exact_p(n: int, m: int, gap: int) -> float:
 
 
 def bootstrap_errors(
-    sides: tuple[tuple[Paths, Sample], tuple[Paths, Sample]],
+    sides: tuple[tuple[ScanpathArrays, Measured], tuple[ScanpathArrays, Measured]],
     paired: bool,
     replicates: int,
     rng: np.random.Generator,
@@ -132,7 +132,7 @@ def bootstrap_errors(
 
 
 def split_distances(
-    paths: Paths, side: Sample, splits: int, rng: np.random.Generator
+    paths: ScanpathArrays, side: Measured, splits: int, rng: np.random.Generator
 ) -> np.ndarray:
     """D between one half of the observers and the other, for random ways to halve them."""
     people = paths.person.max() + 1
@@ -156,7 +156,7 @@ def _edges(values: np.ndarray) -> np.ndarray:
     return np.unique(ordered[np.linspace(0, len(ordered) - 1, BINS + 1).astype(int)])
 
 
-def _binned(side: Sample, scanpaths: int, edges: np.ndarray) -> sparse.csc_array:
+def _binned(side: Measured, scanpaths: int, edges: np.ndarray) -> sparse.csc_array:
     cells = (np.searchsorted(edges, side.values), side.owner)
     return sparse.csc_array((np.ones(len(side.values)), cells), (len(edges), scanpaths))
 

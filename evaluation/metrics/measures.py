@@ -16,7 +16,7 @@ TAIL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Paths:
+class ScanpathArrays:
     """Scanpath k is rows `starts[k]:starts[k + 1]`, made by `person[k]` on image `image[k]`."""
 
     points_deg: np.ndarray
@@ -27,7 +27,7 @@ class Paths:
     person: np.ndarray
 
     @classmethod
-    def of(cls, dataset: Dataset, images: pd.Index) -> "Paths":
+    def of(cls, dataset: Dataset, images: pd.Index) -> "ScanpathArrays":
         """The data set in degrees, with its images numbered by their place in `images`."""
         rows = dataset.fixations
         scale = dataset.images["pixels_per_degree"].reindex(rows["image"]).to_numpy(float)
@@ -61,7 +61,7 @@ class Paths:
         offsets = self.starts[chosen] - (np.cumsum(lengths) - lengths)
         return np.repeat(offsets, lengths) + np.arange(lengths.sum())
 
-    def take(self, chosen: np.ndarray) -> "Paths":
+    def take(self, chosen: np.ndarray) -> "ScanpathArrays":
         rows = self.rows(chosen)
         return replace(
             self,
@@ -83,17 +83,17 @@ class Paths:
         return np.where(self.joined, points - np.roll(points, 1), np.nan)
 
 
-def amplitudes(paths: Paths) -> np.ndarray:
+def amplitudes(paths: ScanpathArrays) -> np.ndarray:
     return abs(paths.shifts())
 
 
-def directions(paths: Paths) -> np.ndarray:
+def directions(paths: ScanpathArrays) -> np.ndarray:
     """Degrees anticlockwise from the right, in [-180, 180)."""
     shifts = paths.shifts()
     return np.where(shifts == 0, np.nan, (np.angle(shifts, deg=True) + 180) % 360 - 180)
 
 
-def turns(paths: Paths) -> np.ndarray:
+def turns(paths: ScanpathArrays) -> np.ndarray:
     """The angle between successive saccades: 0 goes straight on and 180 straight back."""
     heading = directions(paths)
     return abs((heading - np.roll(heading, 1) + 180) % 360 - 180)
@@ -102,7 +102,7 @@ def turns(paths: Paths) -> np.ndarray:
 class Measure(NamedTuple):
     label: str
     unit: str
-    of: Callable[[Paths], np.ndarray]  # one value for each row, NaN where it is undefined
+    of: Callable[[ScanpathArrays], np.ndarray]  # one value for each row, NaN where it is undefined
 
 
 MEASURES = {
@@ -113,21 +113,21 @@ MEASURES = {
 }
 
 
-class Sample(NamedTuple):
+class Measured(NamedTuple):
     """A measure's defined values, with the scanpath of each."""
 
     values: np.ndarray
     owner: np.ndarray
 
 
-def sample(paths: Paths, measure: str) -> Sample:
+def sample(paths: ScanpathArrays, measure: str) -> Measured:
     values = MEASURES[measure].of(paths)
     defined = ~np.isnan(values)
     # Rounding keeps values that are equal in pixels equal in degrees.
-    return Sample(values[defined].round(9), paths.owner[defined])
+    return Measured(values[defined].round(9), paths.owner[defined])
 
 
-def return_rates(paths: Paths) -> dict[str, float]:
+def return_rates(paths: ScanpathArrays) -> dict[str, float]:
     """The shares of saccades that leave for a place seen one fixation ago, or recently."""
     points, owner = paths.points_deg @ [1, 1j], paths.owner
     place = np.arange(len(points)) - paths.starts[owner]

@@ -9,8 +9,8 @@ from gazeforage.evaluation import map_metrics, similarity
 from gazeforage.evaluation.metrics import ks
 from gazeforage.evaluation.metrics.measures import (
     MEASURES,
-    Paths,
-    Sample,
+    Measured,
+    ScanpathArrays,
     mean,
     return_rates,
     sample,
@@ -33,7 +33,7 @@ class Reference:
     Unless `paired`, other sets have images of their own, and only pooled statistics exist.
     """
 
-    paths: Paths
+    paths: ScanpathArrays
     sizes_deg: np.ndarray
     paired: bool
     seed: int
@@ -43,7 +43,9 @@ class Reference:
         return np.random.default_rng([self.seed, purpose])
 
 
-def blind_paths(everyone: Paths, sizes_deg: np.ndarray, reference: Reference) -> Paths:
+def blind_paths(
+    everyone: ScanpathArrays, sizes_deg: np.ndarray, reference: Reference
+) -> ScanpathArrays:
     """For each human scanpath, one that was recorded on another image, stretched to fit.
 
     `everyone` numbers its images as the reference does, and may have more, of `sizes_deg`. With
@@ -66,7 +68,9 @@ def blind_paths(everyone: Paths, sizes_deg: np.ndarray, reference: Reference) ->
     return replace(borrowed, points_deg=points, image=human.image)
 
 
-def score(candidates: Paths, reference: Reference, same_people: bool = False) -> dict[str, Any]:
+def score(
+    candidates: ScanpathArrays, reference: Reference, same_people: bool = False
+) -> dict[str, Any]:
     """Every statistic of `candidates`. Given the reference's own paths, it sets people against
     other people. With `same_people`, no pair has one person on both sides."""
     human, among_themselves = reference.paths, candidates is reference.paths
@@ -113,7 +117,9 @@ def score(candidates: Paths, reference: Reference, same_people: bool = False) ->
 Groups = list[tuple[np.ndarray, np.ndarray]]  # for each image, scanpaths of either side
 
 
-def _pairs(groups: Groups, candidates: Paths, reference: Reference, distinct: bool) -> np.ndarray:
+def _pairs(
+    groups: Groups, candidates: ScanpathArrays, reference: Reference, distinct: bool
+) -> np.ndarray:
     rng, parts = reference.random(2), [np.empty((0, 2), int)]
     for ours, theirs in groups:
         total = len(ours) * len(theirs)
@@ -136,16 +142,20 @@ def _halves(groups: Groups, reference: Reference, among_themselves: bool) -> Gro
     return result
 
 
-def _regrouped(values: Sample, scanpaths: int, groups: list[np.ndarray]) -> Sample:
+def _regrouped(values: Measured, scanpaths: int, groups: list[np.ndarray]) -> Measured:
     group = np.full(scanpaths, -1)
     for number, members in enumerate(groups):
         group[members] = number
     owner = group[values.owner]
-    return Sample(values.values[owner >= 0], owner[owner >= 0])
+    return Measured(values.values[owner >= 0], owner[owner >= 0])
 
 
 def _pooled(
-    candidates: Paths, ours: Sample, theirs: Sample, reference: Reference, circular: bool
+    candidates: ScanpathArrays,
+    ours: Measured,
+    theirs: Measured,
+    reference: Reference,
+    circular: bool,
 ) -> dict[str, Any]:
     gap = ks.largest_gap(ours.values, theirs.values)
     sides = ((candidates, ours), (reference.paths, theirs))
@@ -160,7 +170,7 @@ def _pooled(
     return result | extra | {"interval": interval, "p_value": p_value}
 
 
-def _between_halves(values: Sample, reference: Reference) -> dict[str, Any]:
+def _between_halves(values: Measured, reference: Reference) -> dict[str, Any]:
     distances = ks.split_distances(reference.paths, values, REPLICATES, reference.random(6))
     shares = [ks.ALPHA / 2, 0.5, 1 - ks.ALPHA / 2]
     low, median, high = np.quantile(distances, shares).tolist() if distances.size else [np.nan] * 3
@@ -187,7 +197,7 @@ def _means(names: tuple[str, ...], scores: np.ndarray) -> dict[str, dict[str, fl
     }
 
 
-def _map_scores(candidates: Paths, halves: Groups, reference: Reference) -> np.ndarray:
+def _map_scores(candidates: ScanpathArrays, halves: Groups, reference: Reference) -> np.ndarray:
     """The candidates' fixation density as a prediction of the held-out observers' fixations."""
     human, rng = reference.paths, reference.random(7)
     image_of_row = human.image[human.owner]

@@ -39,7 +39,7 @@ METHOD = (
 Doubles = NDArray[np.float64]
 
 
-class Course(NamedTuple):
+class NssOverTime(NamedTuple):
     """One clip: each column's NSS at each moment."""
 
     times_ms: Doubles
@@ -52,7 +52,7 @@ class VideoScores:
 
     overall: dict[str, dict[str, float]]
     clips: dict[str, dict[str, dict[str, float]]]
-    courses: dict[str, Course]
+    courses: dict[str, NssOverTime]
 
     def to_dict(self) -> dict[str, Any]:
         return {"overall": self.overall, "clips": self.clips}
@@ -131,7 +131,7 @@ def score_videos(
             scores[clip][name] |= _shift_statistics(shifts[name][-1])
         nss[CENTRE] = _centre_nss(gaze[PEOPLE] / size_deg)
         scores[clip][CENTRE] = dict.fromkeys(("nss", "nss_other_moment"), _mean(nss[CENTRE]))
-        courses[clip] = Course(times_ms, nss)
+        courses[clip] = NssOverTime(times_ms, nss)
     if not scores:
         return None
     overall = {

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeforage.evaluation import Geometry, read_dataset, read_recordings, similarity
-from gazeforage.evaluation.metrics.measures import Paths
+from gazeforage.evaluation.metrics.measures import ScanpathArrays
 
 SIZE = (320, 240)
 paths = st.builds(
@@ -79,7 +79,7 @@ def test_undefined_pairs_are_nan_not_padded():
 
 def test_the_batch_equals_the_single_calls(scanpaths):
     dataset = read_recordings(scanpaths(images=1, observers=2), Geometry(1))
-    both, size = Paths.of(dataset, dataset.images.index), (400.0, 300.0)
+    both, size = ScanpathArrays.of(dataset, dataset.images.index), (400.0, 300.0)
     a, b = np.split(dataset.fixations[["x", "y", "duration_ms"]].to_numpy(), 2)
     expected = [
         similarity.scanmatch(a, b, size),

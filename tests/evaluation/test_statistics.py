@@ -7,13 +7,13 @@ from scipy.stats import ks_2samp
 
 from gazeforage.evaluation import Geometry, read_recordings
 from gazeforage.evaluation.metrics import ks, measures
-from gazeforage.evaluation.metrics.measures import Paths, Sample
+from gazeforage.evaluation.metrics.measures import Measured, ScanpathArrays
 
 
 def paths_of(points, index=None):
     frame = pd.DataFrame(points, columns=["x", "y"]).assign(index=index or range(len(points)))
     dataset = read_recordings(frame, Geometry(10))
-    return Paths.of(dataset, dataset.images.index)
+    return ScanpathArrays.of(dataset, dataset.images.index)
 
 
 def test_amplitudes_directions_and_turns_of_a_known_path():
@@ -46,7 +46,7 @@ def test_the_tail_exponent_of_a_pareto_law():
 def test_distance_and_exact_p_equal_scipys(a, b):
     expected = ks_2samp(a, b)
     assert ks.largest_gap(np.array(a), np.array(b)).distance == pytest.approx(expected.statistic)
-    sides = [Sample(np.array(v, float), np.ones(len(v), int)) for v in (a, b)]
+    sides = [Measured(np.array(v, float), np.ones(len(v), int)) for v in (a, b)]
     p_values = ks.group_p_values(*sides, np.array([[1, 1], [0, 1]]))
     assert p_values[0] == pytest.approx(expected.pvalue)
     assert np.isnan(p_values[1])
@@ -55,7 +55,7 @@ def test_distance_and_exact_p_equal_scipys(a, b):
 def test_large_samples_are_close_to_the_exact_test():
     rng = np.random.default_rng(0)
     sides = [
-        Sample(rng.normal(mean, 1, n), np.zeros(n, int)) for mean, n in ((0, 700), (0.15, 900))
+        Measured(rng.normal(mean, 1, n), np.zeros(n, int)) for mean, n in ((0, 700), (0.15, 900))
     ]
     expected = ks_2samp(sides[0].values, sides[1].values).pvalue
     assert ks.group_p_values(*sides, np.zeros((1, 2), int))[0] == pytest.approx(expected, rel=0.1)
@@ -71,12 +71,12 @@ def test_the_interval_covers_the_truth_where_the_plain_test_fails():
     rng, images, people, length = np.random.default_rng(0), 12, 12, 8
     image, person = np.divmod(np.arange(images * people), people)
     owner = np.repeat(np.arange(len(image)), length)
-    paths = Paths(None, None, None, None, image, person)
+    paths = ScanpathArrays(None, None, None, None, image, person)
     covered, plain = [], []
     for _ in range(60):
         shared = rng.normal(0, 0.5, images)[image]
         sides = [
-            Sample(rng.normal((shared + rng.normal(0, 0.5, people)[person])[owner]), owner)
+            Measured(rng.normal((shared + rng.normal(0, 0.5, people)[person])[owner]), owner)
             for _ in range(2)
         ]
         result = ks_2samp(sides[0].values, sides[1].values, method="asymp")
