@@ -9,6 +9,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print every statistic as J
 Force = Annotated[
     bool, typer.Option("--force", help="Replace existing files that are not such results of ours.")
 ]
+IncludeLearnt = Annotated[
+    bool,
+    typer.Option(
+        "--include-learnt", help="Also judge on the images that a model was trained or fitted on."
+    ),
+]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="J", help="Processes. Default: one for each core.")
 ]

@@ -1,17 +1,12 @@
 """`gazeforage score`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    AsJson,
-    DatasetFolder,
-)
-
-if TYPE_CHECKING:
-    pass
+from gazeforage.cli.options import AsJson, DatasetFolder, IncludeLearnt
+from gazeforage.cli.progress import ProgressBar
 
 
 def score(
@@ -20,22 +15,24 @@ def score(
         list[str] | None,
         typer.Option(help="A name or a file; repeat it to score several. Default: human."),
     ] = None,
+    include_learnt: IncludeLearnt = False,
     as_json: AsJson = False,
 ) -> None:
     """Score models' likelihood on a data set, in bits per fixation over uniform."""
-    from gazeforage.evaluation.fitting.recorded import score_dataset
-    from gazeforage.evaluation.recordings.datasets import read_dataset
-    from gazeforage.model import load_model
+    from gazeforage.evaluation.fitting.scores import score as score_models
 
-    models = {name: load_model(name) for name in model or ["human"]}
-    data = read_dataset(dataset)
-    scores = {name: score_dataset(data, loaded) for name, loaded in models.items()}
+    with ProgressBar("Images") as bar:
+        names = dict.fromkeys(model or ["human"]).keys()
+        scores = score_models(dataset, names, include_learnt=include_learnt, on_progress=bar.update)
     if as_json:
-        rows = {
-            n: {"bits_per_fixation": s.mean(), "by_image": s.to_dict()} for n, s in scores.items()
-        }
-        typer.echo(json.dumps(rows, indent=1))
+        typer.echo(json.dumps(scores.to_dict(), indent=1))
         return
-    for name, bits in scores.items():
-        error = f" +/- {1.96 * bits.sem():.3f}" if len(bits) > 1 else ""
-        typer.echo(f"{name}: {bits.mean():.3f}{error} bits per fixation, {len(bits)} images")
+    for name, bits in scores.means.items():
+        typer.echo(f"{name}: {bits} bits per fixation, {len(scores.by_image)} images")
+    for (first, second), bits in scores.differences.items():
+        typer.echo(f"{first} less {second}: {bits}")
+    if scores.learnt:
+        typer.echo(
+            f"Left out: {len(scores.learnt)} images that a model was trained or fitted on "
+            "(--include-learnt uses them)."
+        )

@@ -1,6 +1,7 @@
 from .batches.batch import simulate_to_file as simulate_to_file
 from .evaluation.comparison import compare as compare
 from .evaluation.fitting.adapt import fit as fit
+from .evaluation.fitting.scores import score as score
 from .evaluation.recordings.reading import read_recordings as read_recordings
 from .model import Model as Model
 from .model import load_model as load_model

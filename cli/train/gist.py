@@ -14,7 +14,7 @@ def gist(datasets: EyeTrackingSets, output: WeightsOutput, check: Checks = None)
     from gazeforage.experiments.training.gist import prior_bits, train_gist
     from gazeforage.experiments.training.weights import weights_writer
 
-    with weights_writer(output, "gist") as write:
+    with weights_writer(output, "gist", datasets) as write:
         write(model := train_gist(datasets))
     typer.echo(f"Wrote {output}")
     for folder in check or []:

@@ -29,7 +29,7 @@ def judd(
     from gazeforage.experiments.training.judd import mean_auc, train_judd
     from gazeforage.experiments.training.weights import weights_writer
 
-    with weights_writer(output, "judd") as write:
+    with weights_writer(output, "judd", datasets) as write:
         model = train_judd(datasets, detector, text_form, classifiers, seed, tracked)
         write(model.to_arrays())
     typer.echo(f"Wrote {output}")

@@ -24,7 +24,7 @@ def rvm(
     from gazeforage.experiments.training.rvm import patch_auc, train_rvm
     from gazeforage.experiments.training.weights import weights_writer
 
-    with weights_writer(output, "rvm") as write:
+    with weights_writer(output, "rvm", datasets) as write:
         write(train_rvm(datasets, seed, typer.echo))
     typer.echo(f"Wrote {output}")
     for folder in check or []:

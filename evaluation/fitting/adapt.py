@@ -13,13 +13,13 @@ from gazeforage.evaluation.fitting.durations import MEAN, fit_durations, fit_pau
 from gazeforage.evaluation.fitting.free_running import Matching, match_statistics
 from gazeforage.evaluation.fitting.recorded import (
     Recorded,
-    bits_by_image,
     by_image,
     count_shifts,
     lay_out_all,
 )
+from gazeforage.evaluation.fitting.scores import bits_by_trial, mean_bits
 from gazeforage.evaluation.fitting.shifts import ShiftFit
-from gazeforage.evaluation.holdout import is_held_out, learnt_images
+from gazeforage.evaluation.holdout import images_among, is_held_out, learnt_by_maps
 from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.guidance.parameters import RECOVERY_SHAPES, WalkParameters
 from gazeforage.io.outputs import PathLike
@@ -91,7 +91,16 @@ def fit(
     report(f"Perceiving {len(images)} images")
     with threadpool_limits(1):
         recordings = list(lay_out_all(data, start, images))
-        fitted = fit_recordings(recordings, start, viewing_time, hold, matching, rounds, report)
+        fitted = fit_recordings(
+            recordings,
+            start,
+            viewing_time,
+            hold,
+            matching,
+            rounds,
+            report,
+            images_among(data, learnt_by_maps(start)),
+        )
     description = f"{start.name}, fitted to {data.name}"
     named = replace(fitted.model, name=name or f"{start.name}-fitted", description=description)
     return replace(fitted, model=named)
@@ -105,6 +114,7 @@ def fit_recordings(
     matching: Matching | None,
     rounds: int,
     report: Callable[[str], None],
+    known: set[str],
 ) -> Fit:
     shifts = count_shifts(recordings)
     if len(recordings) < 2 or shifts < FEWEST_FIXATIONS:
@@ -125,13 +135,13 @@ def fit_recordings(
     )
     trial = fitter.maximise(rough.point, others, rounds // 3, lambda: report("Fitting"))
     report(f"Scoring {len(held_out)} held-out images")
-    before = bits_by_image(start.walk, held_out)
-    after = bits_by_image(_without_average(fitter.parameters(trial.point)), held_out)
+    before = mean_bits(bits_by_trial(start.walk, held_out))
+    after = mean_bits(bits_by_trial(_without_average(fitter.parameters(trial.point)), held_out))
     best = fitter.maximise(
         trial.point, recordings, rounds // 3, lambda: report("Fitting to all images")
     )
     # The networks' maps are sharper and truer on the images that they have learnt than on new ones.
-    learnt = learnt_images().intersection(recorded.image for recorded in others)
+    learnt = [r for r in others if r.image in known]
     biased = len(learnt) > len(others) / 2 and count_shifts(held_out) >= FEWEST_TO_CORRECT
     if biased:
         report("Correcting on images that the networks have not seen")

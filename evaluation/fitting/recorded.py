@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazeforage.evaluation.recordings.datasets import Dataset
-from gazeforage.guidance.likelihood import Trials, bits_over_uniform
-from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
+from gazeforage.guidance.likelihood import Trials
+from gazeforage.io.outputs import PathLike
 from gazeforage.model import Model
 from gazeforage.scene import Scene
 
@@ -42,6 +42,11 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(items), 8 * threads):
             yield from pool.map(work, items[start : start + 8 * threads])
+
+
+def as_dataset(dataset: Dataset | PathLike) -> Dataset:
+    """A data set, or the one in a folder, less its fixations off the image."""
+    return dataset.on_image() if isinstance(dataset, Dataset) else read_dataset(dataset)
 
 
 def by_image(dataset: Dataset) -> list[tuple[str, pd.DataFrame]]:
@@ -81,17 +86,9 @@ def lay_out(scene: Scene, rows: pd.DataFrame) -> Recorded:
 
 
 def lay_out_all(
-    dataset: Dataset, model: Model, images: Sequence[tuple[str, pd.DataFrame]]
+    dataset: Dataset, model: Model, images: Sequence[tuple[str, pd.DataFrame]] | None = None
 ) -> Iterator[Recorded]:
+    """All images, or these of `by_image`, a few at a time. Those without a shift are left out."""
+    images = by_image(dataset) if images is None else images
     laid = in_threads(lambda item: lay_out(scene_of(dataset, item[0], model), item[1]), images)
     return (recorded for recorded in laid if recorded.trials.scored.any())
-
-
-def bits_by_image(parameters: WalkParameters, recordings: Iterable[Recorded]) -> pd.Series:
-    """Each image's mean bits per fixation over uniform, the observers being unknown."""
-    return pd.Series({r.image: bits_over_uniform(parameters, r.trials).mean() for r in recordings})
-
-
-def score_dataset(dataset: Dataset, model: Model) -> pd.Series:
-    """`bits_by_image` of a whole data set, a few images at a time."""
-    return bits_by_image(model.walk, lay_out_all(dataset, model, by_image(dataset)))

@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from gazeforage.evaluation.comparison import compare
 from gazeforage.evaluation.fitting.adapt import refit_shifts
-from gazeforage.evaluation.fitting.recorded import by_image, lay_out_all, score_dataset
+from gazeforage.evaluation.fitting.recorded import by_image, lay_out_all
+from gazeforage.evaluation.fitting.scores import score
 from gazeforage.evaluation.holdout import is_held_out
 from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.evaluation.replication import simulate_like
@@ -87,7 +88,7 @@ def ablation(
             reduced = part.taken_from(start)
             recordings = list(lay_out_all(teaching, reduced, images))
             reduced = replace(reduced, walk=refit_shifts(reduced.walk, recordings, part.pinned))
-            bits[name] = score_dataset(testing, reduced)
+            bits[name] = score(testing, {name: reduced}, include_learnt=True).by_image[name]
             simulated[name] = simulate_like(testing, reduced)
     report("Comparing")
     table = compare(simulated, testing).to_frame().T[list(STATISTICS.values())]

@@ -14,7 +14,7 @@ import gazeforage as gf
 from gazeforage.evaluation import read_dataset
 from gazeforage.evaluation.fitting import free_running
 from gazeforage.evaluation.fitting.adapt import fit
-from gazeforage.evaluation.fitting.recorded import by_image, lay_out_all, score_dataset
+from gazeforage.evaluation.fitting.recorded import by_image, lay_out_all
 from gazeforage.experiments.reproductions import ablation
 from gazeforage.guidance.parameters import WalkParameters
 
@@ -88,7 +88,7 @@ def test_durations_pauses_and_observers_are_recovered(fitted):
 
 
 def test_held_out_likelihood_rises_to_the_truths(folder, fitted):
-    best = score_dataset(read_dataset(folder), TRUTH)[fitted.after.index].mean()
+    best = gf.score(folder, TRUTH).by_image["test"][fitted.after.index].mean()
     assert fitted.before.mean() + 0.1 < fitted.after.mean() == pytest.approx(best, abs=0.02)
 
 
@@ -163,4 +163,4 @@ def test_wrong_image_sizes_and_tiny_sets_are_refused(folder, tmp_path):
 
 def test_the_default_model_predicts_real_observers(real):
     data = read_dataset(real / "data" / "osie" / "val")
-    assert score_dataset(data, gf.load_model("human")).mean() > 3.3
+    assert gf.score(data).means["human"].mean > 3.3

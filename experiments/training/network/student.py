@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gazeforage.evaluation.holdout import LEARNT
+from gazeforage.evaluation.holdout import NETWORK_IMAGES
 from gazeforage.experiments.training.network import crops
 from gazeforage.experiments.training.network.architecture import CONTEXT_WIDTH, Student, export
 from gazeforage.experiments.training.network.examples import Example, gaze_examples, text_examples
@@ -20,6 +20,7 @@ from gazeforage.experiments.training.network.teacher import FEATURE_COMPONENTS, 
 from gazeforage.experiments.training.network.tendencies import with_tendencies
 from gazeforage.io.outputs import replacing
 from gazeforage.perception.network import STRIDE, network_maps
+from gazeforage.perception.signatures import image_signature
 
 DECODER_RATE = 2.5e-3
 WARM_UP_STEPS = 100
@@ -142,8 +143,8 @@ def train_network(
                 f"step {step + 1}: losses {torch.stack(history).mean(0).numpy().round(3)}, {score}"
             )
             history.clear()
-    with replacing(output.with_name(LEARNT.name)) as scratch:
-        scratch.write_text(json.dumps([example.name for example in gaze]))
+    with replacing(output.with_name(NETWORK_IMAGES.name)) as scratch:
+        scratch.write_text(json.dumps([image_signature(e.image) for e in gaze + text], indent=0))
     with replacing(output) as scratch:
         export(
             with_tendencies(average, data / "osie" / "train") if name == "value" else average,
