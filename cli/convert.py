@@ -38,6 +38,7 @@ def convert(
     origin: option.Origin = None,
     fractions: option.Fractions = False,
     time_unit: option.TimeUnit = None,
+    first_is: option.FirstIs = None,
 ) -> None:
     """Turn eye-tracking recordings into a table of fixations, or a data set."""
     from gazeforage.evaluation.recordings.reading import files_read, read_recordings

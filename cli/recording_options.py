@@ -51,6 +51,16 @@ Origin = Annotated[
 ]
 Fractions = Annotated[bool, typer.Option("--fractions", help="Positions run from 0 to 1.")]
 TimeUnit = Annotated[str | None, _option("s|ms|us", "For time columns whose names give no unit.")]
+FirstIs = Annotated[
+    str | None,
+    _option(
+        "onset|after",
+        "Whether each scanpath begins with the fixation at stimulus onset, or after it. "
+        "By default, the data show it.",
+    ),
+]
+Onset = Annotated[str | None, _option("MESSAGE", "The message that marks a stimulus's onset.")]
+Offset = Annotated[str | None, _option("MESSAGE", "The message that marks its end.")]
 
 
 def reading_settings(given: dict[str, Any]) -> tuple["Geometry", "ReadOptions"]:
@@ -71,7 +81,8 @@ def reading_settings(given: dict[str, Any]) -> tuple["Geometry", "ReadOptions"]:
     pairs = [pair.partition("=") for pair in given["column"] or []]
     if not all(name for _, _, name in pairs):
         raise ValueError("--column takes ROLE=NAME, such as --column x=GazeX")
-    plain = ("image", "eye", "detector", "origin", "fractions", "time_unit")
+    plain: tuple[str, ...] = ("image", "eye", "detector", "origin", "fractions", "time_unit")
+    plain += tuple(name for name in ("first_is", "onset", "offset") if name in given)
     columns = {role.strip().lower(): name for role, _, name in pairs}
     return geometry, ReadOptions(columns, **{name: given[name] for name in plain})
 

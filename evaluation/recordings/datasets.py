@@ -24,6 +24,7 @@ from gazeforage.evaluation.recordings.formats.recording import (
     number_fixations,
     trial_table,
 )
+from gazeforage.evaluation.recordings.onset import number_from_onset
 from gazeforage.io.delimited import column_key, parse_table, read_table, read_text
 from gazeforage.io.outputs import PathLike
 
@@ -155,9 +156,9 @@ def _keys(table: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(table[SCANPATH].astype(str))
 
 
-def read_dataset(folder: PathLike) -> Dataset:
+def read_dataset(folder: PathLike, *, first_is: str | None = None) -> Dataset:
     """Read a folder with images/, images.csv and fixations.csv, less the off-image fixations."""
-    return read_folder(Path(folder), ReadOptions()).on_image()
+    return read_folder(Path(folder), ReadOptions(first_is=first_is)).on_image()
 
 
 def read_folder(folder: Path, options: ReadOptions) -> Dataset:
@@ -184,7 +185,8 @@ def read_folder(folder: Path, options: ReadOptions) -> Dataset:
         trials = trials.assign(**stated.reset_index(drop=True))
     files = {name: file for name in images.index if (file := folder / "images" / name).is_file()}
     name = "/".join(folder.resolve().parts[-2:]).lstrip("/")
-    notes = tuple(recording.notes)
+    rows, note = number_from_onset(rows, images, options.first_is, str(path))
+    notes = (*recording.notes, *filter(None, [note]))
     return Dataset(
         rows[FIXATION_COLUMNS], images, name, folder, files, None, dropped, notes, trials=trials
     )

@@ -29,6 +29,7 @@ from gazeforage.evaluation.recordings.formats.recording import (
     trial_table,
 )
 from gazeforage.evaluation.recordings.geometry import MISSING_SCALE, Geometry, size_ratio
+from gazeforage.evaluation.recordings.onset import number_from_onset
 from gazeforage.io.delimited import read_text
 from gazeforage.io.outputs import PathLike
 
@@ -101,9 +102,12 @@ def read_recordings(
         raise ValueError("the recordings were made on different screens; convert them separately")
     rows = label_observers(pd.concat(tables, ignore_index=True))
     screen = screens.pop()
+    image_table = _image_table(rows, name)
+    rows, note = number_from_onset(rows, image_table, options.first_is, name)
+    notes += filter(None, [note])
     return Dataset(
         rows[FIXATION_COLUMNS],
-        _image_table(rows, name),
+        image_table,
         name,
         image_files=files,
         screen=screen if screen != (0, 0) else (np.nan, np.nan),

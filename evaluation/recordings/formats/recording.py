@@ -12,6 +12,7 @@ from gazeforage.evaluation.recordings.geometry import Geometry
 # The largest saccades on a screen take about 100 ms. In a longer pause something went unrecorded.
 MAX_PAUSE_MS = 150.0
 PLAIN_TABLE = "table"
+VIDEO_FILE = r"(?i)\.(?:avi|m4v|mkv|mov|mp4|mpe?g|webm|wmv|xvd)$"
 UNNAMED_IMAGE = "trial "
 REPEAT_SUFFIX = r" \(viewing \d+\)$"
 IMAGE_COLUMNS = ["width", "height", "pixels_per_degree"]
@@ -24,6 +25,7 @@ CHOICES = {
     "eye": (None, "left", "right"),
     "detector": (None, "adaptive", "acceleration"),
     "origin": (None, "top-left", "bottom-left", "centre"),
+    "first_is": (None, "onset", "after"),
     "time_unit": (None, "s", "ms", "us"),
 }
 
@@ -45,6 +47,9 @@ class ReadOptions:
     origin: str | None = None
     fractions: bool = False
     time_unit: str | None = None
+    first_is: str | None = None
+    onset: str | None = None
+    offset: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
