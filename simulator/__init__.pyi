@@ -15,12 +15,12 @@ from .robot.observer import Observer as Observer
 from .saliency import saliency_map as saliency_map
 from .sample_scene import sample_image as sample_image
 from .scanpaths import Scanpaths as Scanpaths
+from .scanpaths import read_scanpaths as read_scanpaths
 from .scene import Scene as Scene
 from .search.searching import Search as Search
 from .search.searching import find_text as find_text
 from .search.targets import Target as Target
 from .simulation import simulate as simulate
-from .storage import read_scanpaths as read_scanpaths
 from .video.simulation import simulate_video as simulate_video
 from .video.watching import Watching as Watching
 

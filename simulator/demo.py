@@ -9,8 +9,8 @@ from gazeforage.io.outputs import PathLike, replacing
 from gazeforage.model import ModelLike
 from gazeforage.pictures.drawing import figure_bytes
 from gazeforage.pictures.plot_files import render_pictures
+from gazeforage.records import record_path
 from gazeforage.scene import Scene
-from gazeforage.storage import record_path
 
 MEANINGS = {
     ".scanpaths.png": "three observers' scanpaths",

@@ -1,102 +1,108 @@
-"""A scanpath table on disk with its record beside it: writing both, and reading them back."""
+"""A table of scanpaths on disk, with its record beside it: writing both, and reading them back."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gazeforage import records
 from gazeforage.guidance.proto_objects import MAX_OBJECTS
 from gazeforage.guidance.walk import COLUMNS
-from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
-from gazeforage.io.tables import format_of
+from gazeforage.image_scanpaths import ACTION_NAMES, ImageScanpaths
+from gazeforage.io.names import match_names
+from gazeforage.io.outputs import Kind, OutputGuard, checksum, own_format
 from gazeforage.model import Model
-from gazeforage.scanpaths import (
-    ACTION_NAMES,
-    RECORD_FORMAT,
-    RECORD_VERSION,
-    ImageScanpaths,
-    Scanpaths,
-    record_settings,
-)
-from gazeforage.settings import Viewing, pixels_per_degree, whole_number
+from gazeforage.records import Record, read_record, record_path, write_record
 
 if TYPE_CHECKING:
     from gazeforage.io.delimited import Table
 
-
-def record_path(table: Path) -> Path:
-    return table.with_name(table.name + ".record.json")
-
-
-def write_record(
-    path: Path, settings: Mapping[str, Any], images: Iterable[tuple[str, Any]], model: Model
-) -> None:
-    """One line for each setting and image, holding only one of them at a time."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write("{\n")
-        file.writelines(f" {json.dumps(k)}: {json.dumps(v)},\n" for k, v in settings.items())
-        file.write(' "images": {')
-        for number, (name, geometry) in enumerate(images):
-            file.write(f"{',' if number else ''}\n  {json.dumps(name)}: {json.dumps(geometry)}")
-        file.write(f'\n }},\n "model_definition": {json.dumps(model.to_dict())}\n}}\n')
+# A table without a checksum was written after its record, at no less than this rate.
+WRITING_SLACK_S, WRITING_BYTES_PER_S = 5, 1e6
 
 
-def save_scanpaths(paths: Scanpaths, path: Path) -> None:
-    encode, join = format_of(path)
-    refuse_overwrite(path, [p.source for p in paths.images if isinstance(p.source, Path)])
-    with replacing(record_path(path)) as record, replacing(path) as table:
-        join((encode(part.columns()) for part in paths.images), table)
-        geometry = ((part.name, part.geometry) for part in paths.images)
-        write_record(record, record_settings(paths.model, paths.viewing), geometry, paths.model)
-        record_path(path).unlink(missing_ok=True)  # the old one must not describe the new table
+def _is_as_written(path: Path) -> bool:
+    try:
+        record = read_record(path)
+        if record.checksum:
+            return record.checksum == checksum(path)
+        table = _read_cells(path)
+        parts = _image_scanpaths(table, record)
+    except (ValueError, OSError):
+        return False
+    # Without a checksum, it must be no younger than its record, and hold just what that lists.
+    age_gap_s = path.stat().st_mtime - record_path(path).stat().st_mtime
+    fixations, observers = record.viewing.fixations, record.viewing.observers
+    lengths = [np.bincount(part.columns()["observer"])[1:] for part in parts]
+    return (
+        age_gap_s < WRITING_SLACK_S + path.stat().st_size / WRITING_BYTES_PER_S
+        and set(table.header) - {"length"} == set(parts[0].columns())
+        and len(parts) == len(record.geometry)
+        and all(len(each) == observers and each.all() for each in lengths)
+        and (fixations is None or all((each == fixations + 1).all() for each in lengths))
+    )
 
 
-def read_scanpaths(path: PathLike, images: PathLike | None = None) -> Scanpaths:
-    """Read what `simulate` or `Scanpaths.save` wrote. Plots show the pictures in `images`."""
+TABLE, RECORD = Kind("table of scanpaths", _is_as_written), own_format(records.FORMAT)
+
+
+@contextmanager
+def writing_table(
+    path: Path,
+    guard: OutputGuard,
+    settings: Mapping[str, Any],
+    images: Iterable[tuple[str, Any]],
+    model: Model,
+) -> Iterator[Path]:
+    """Yield a scratch path for the table. If the block succeeds, it and its record are stored."""
+    with guard.writing(path, TABLE) as table, guard.writing(record_path(path), RECORD) as record:
+        yield table
+        write_record(record, {**settings, "table_sha256": checksum(table)}, images, model)
+
+
+def read_table_and_record(path: Path) -> tuple[list[ImageScanpaths], Record]:
+    """Each image's scanpaths, in the order of the record, and without their pictures."""
+    table, record = _read_cells(path), read_record(path)
+    return _image_scanpaths(table, record), record
+
+
+def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
     import pandas as pd
 
-    path = Path(path)
-    table = _read_cells(path)
     table.require("image", *COLUMNS)
-    model, viewing, geometry = _read_record(path)
-    names = table.text("image")
-    table.refuse(~names.isin(geometry).to_numpy(), "image", f"is not in {record_path(path)}")
-    if not len(names):
-        raise ValueError(f"{path} holds no fixations")
+    if table.cells.empty:
+        raise ValueError(f"{table.path} holds no fixations")
+    names, listed = table.text("image"), list(record.geometry)
+    codes = pd.Index(listed).get_indexer(names.map(match_names(names.unique(), listed)))
+    table.refuse(codes < 0, "image", f"is not in {record_path(Path(table.path))}")
     columns = {name: table.numbers(name) for name in COLUMNS if name != "action"}
     for name, values in columns.items():
         table.refuse(~(values >= 0), name, "must be a number, 0 or more")
     table.refuse(columns["proto_object"] > MAX_OBJECTS, "proto_object", "is no object's label")
-    actions = pd.Index(ACTION_NAMES).get_indexer(table.text("action").str.lower())
+    actions = pd.Index(ACTION_NAMES).get_indexer(table.text("action").str.strip().str.lower())
     table.refuse(actions < 0, "action", f"is none of {', '.join(ACTION_NAMES)}")
     rows = np.column_stack([(columns | {"action": actions - 1})[name] for name in COLUMNS])
-    codes = pd.Index(geometry).get_indexer(names)
     order = np.lexsort((columns["index"], columns["observer"], codes))
     present, starts = np.unique(codes[order], return_index=True)
-    listed, folder = list(geometry), None if images is None else Path(images)
-    if folder and (folder / "images.csv").is_file():
-        folder /= "images"
-    parts = [
-        ImageScanpaths(name, *geometry[name], part, folder / name if folder else None)
-        for name, part in zip(
-            (listed[code] for code in present), np.split(rows[order], starts[1:]), strict=True
-        )
+    return [
+        ImageScanpaths(listed[code], *record.geometry[listed[code]], part, None)
+        for code, part in zip(present, np.split(rows[order], starts[1:]), strict=True)
     ]
-    return Scanpaths(parts, model, viewing)
 
 
 def _read_cells(path: Path) -> "Table":
     import pandas as pd
 
     from gazeforage.io.coco import FIELD_NAMES, PER_SCANPATH
-    from gazeforage.io.delimited import Table, read_table, read_text
+    from gazeforage.io.delimited import Table, parse_table, read_text
 
     if not path.exists() and path.with_name(path.name + ".unfinished").exists():
         raise FileNotFoundError(f"{path} is unfinished; run its command again to resume")
     if path.suffix.lower() not in (".parquet", ".json"):
-        return read_table(path, ["image", *COLUMNS])
+        return parse_table(read_text(path), path, ["image", *COLUMNS], verbatim=["image"])
     try:
         if path.suffix.lower() == ".parquet":
             frame = pd.read_parquet(path)
@@ -108,25 +114,3 @@ def _read_cells(path: Path) -> "Table":
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged, or not from `gazeforage simulate`: {error}") from None
     return Table(path, frame.set_axis(range(1, len(frame) + 1)), tuple(map(str, frame.columns)))
-
-
-def _read_record(table: Path) -> tuple[Model, Viewing, dict[str, tuple[int, int, float]]]:
-    path = record_path(table)
-    if not path.is_file():
-        raise FileNotFoundError(
-            f"{path} is missing; keep it beside its table, or read the table alone with pandas"
-        )
-    try:
-        record = json.loads(path.read_bytes())
-        if (record["format"], record["format_version"]) != (RECORD_FORMAT, RECORD_VERSION):
-            raise ValueError(f"it is not version {RECORD_VERSION}; upgrade gazeforage")
-        viewing = Viewing(*(record[n] for n in ("observers", "duration", "fixations", "seed")))
-        geometry = {}
-        for name, entry in record["images"].items():
-            width, height = (whole_number(side, entry[side], 1) for side in ("width", "height"))
-            ppd = pixels_per_degree(entry["pixels_per_degree"], width, height)
-            geometry[name] = width, height, ppd
-        return Model.from_dict(record["model_definition"]), viewing, geometry
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        problem = f"it lacks the entry {error}" if isinstance(error, KeyError) else error
-        raise ValueError(f"cannot read the record {path}: {problem}") from None

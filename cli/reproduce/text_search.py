@@ -33,7 +33,7 @@ def text_search(
     """Words found against fixations, pixels and time, for the text model and its rivals."""
     from gazeforage.experiments.reproductions import text_search as experiment
     from gazeforage.experiments.reproductions.text_search_figure import curves_figure
-    from gazeforage.io.delimited import write_csv
+    from gazeforage.io.csv_writer import write_csv
     from gazeforage.io.outputs import replacing
     from gazeforage.search.targets import text_target
 

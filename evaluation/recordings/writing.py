@@ -13,7 +13,7 @@ from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.pysaliency import write_pysaliency
 from gazeforage.evaluation.recordings.geometry import MISSING_SCALE
 from gazeforage.io.coco import coco_records, write_coco
-from gazeforage.io.delimited import write_csv
+from gazeforage.io.csv_writer import write_csv
 from gazeforage.io.outputs import PathLike, replacing
 
 _SUFFIXES = {

@@ -9,7 +9,7 @@ import pandas as pd
 from PIL import Image
 
 import gazeforage as gf
-from gazeforage.io.delimited import write_csv
+from gazeforage.io.csv_writer import write_csv
 from gazeforage.perception.images import read_image, resize
 from gazeforage.perception.video import VideoWriter
 

@@ -22,10 +22,9 @@ from gazeforage.io.map_files import MapSource, given_maps
 from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
 from gazeforage.io.tables import format_of
 from gazeforage.model import ModelLike, load_model
+from gazeforage.records import record_path, record_settings, write_record
 from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, Tracker
-from gazeforage.scanpaths import record_settings
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree, whole_number
-from gazeforage.storage import record_path, write_record
 from gazeforage.visits import visit_graph
 
 PLOT_FORMATS = ("png", "pdf", "svg")

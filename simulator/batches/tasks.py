@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.io.inputs import InputFile, output_stems
 from gazeforage.io.map_files import MapSource, load_map, maps_for
 from gazeforage.io.tables import Block, format_of
 from gazeforage.model import Model
 from gazeforage.perception.images import ImageSource
 from gazeforage.samples import Tracker
-from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.scene import Scene
 from gazeforage.settings import MOST_FIXATIONS_PER_SECOND, Viewing
 from gazeforage.sources import GAZE_SOURCES

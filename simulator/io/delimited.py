@@ -1,4 +1,4 @@
-"""Delimited text: reading it as people save it, and writing it safely for spreadsheets."""
+"""Reading delimited text as people save it."""
 
 import csv
 import io
@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazeforage.io.csv_cells import FORMULA, csv_cell
-from gazeforage.io.outputs import PathLike, replacing
+from gazeforage.io.csv_writer import FORMULA
+from gazeforage.io.outputs import PathLike
 
 MAX_FILE_BYTES = 2**31
 MAX_TITLE_LINES = 200
@@ -67,7 +67,8 @@ class Table:
 
     def text(self, column: str) -> pd.Series:
         """The column, without the apostrophe by which `csv_bytes` guards a formula."""
-        return self.cells[column].astype(str).str.replace("^'" + FORMULA[1:], r"\1", regex=True)
+        text = self.cells[column].astype(str)
+        return text.str.replace("^'" + FORMULA[1:], r"\1", regex=True) if self.separator else text
 
     def numbers(self, column: str) -> np.ndarray:
         """The column as finite floats, with NaN for empty cells."""
@@ -160,8 +161,12 @@ def parse_table(
     *,
     ragged: bool = False,
     others: bool = False,
+    verbatim: Collection[str] = (),
 ) -> Table:
-    """`read_table` for text. With `ragged`, rows may be longer than the header."""
+    """`read_table` for text. With `ragged`, rows may be longer than the header.
+
+    The cells of the `verbatim` columns keep the spaces inside their quotes.
+    """
     if "\0" in text:
         raise ValueError(f"{path} holds binary data; export it as text (CSV or TSV)")
     *top, _ = [*re.split(r"\r\n|\r|\n", text[: 2**20], maxsplit=MAX_TITLE_LINES), ""]
@@ -199,7 +204,8 @@ def parse_table(
             f"{path}: {str(error).rpartition('error: ')[2].strip()}; check that line's quotes, "
             f"and that no value holds an unquoted {separator!r}"
         ) from None
-    cells = pd.concat(parts).iloc[line:].apply(lambda column: column.str.strip())
+    cells = pd.concat(parts).iloc[line:]
+    cells = cells.apply(lambda column: column if column.name in verbatim else column.str.strip())
     cells = cells.iloc[:-1] if summed and len(cells) > 1 else cells
     # Files that were joined end to end repeat their header.
     unused = (cells == "").all(axis=1) | (cells == cells.iloc[0]).all(axis=1)
@@ -226,27 +232,3 @@ def _find_header(
             raise ValueError(f"{path} is empty")
         raise ValueError(f"{path} has no header with known column names; it starts {first!r}")
     return best
-
-
-def csv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:
-    """The frame as UTF-8 CSV. Text that a spreadsheet would run gets a leading apostrophe."""
-    columns = []
-    for name, values in frame.items():
-        if pd.api.types.is_numeric_dtype(values):
-            cells = pc.cast(pa.array(values, from_pandas=True), pa.string()).fill_null("")
-        else:
-            codes, labels = pd.factorize(values)
-            cells = pa.array([*(csv_cell(str(label)) for label in labels), ""]).take(
-                np.where(codes < 0, len(labels), codes)
-            )
-        columns.append(pa.chunked_array([[csv_cell(str(name))] * header, cells], pa.string()))
-    lines = pc.binary_join_element_wise(*columns, ",").to_pylist()
-    return "\n".join([*lines, ""]).encode()
-
-
-def write_csv(frame: pd.DataFrame, path: PathLike) -> None:
-    """Write the frame's columns (not its index) as `csv_bytes` does, all or nothing."""
-    rows = 200_000
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        for start in range(0, max(len(frame), 1), rows):
-            file.write(csv_bytes(frame.iloc[start : start + rows], header=start == 0))

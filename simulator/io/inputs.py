@@ -2,20 +2,32 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gazeforage.io.outputs import PathLike
+from gazeforage.io.names import match_names, name_forms
+from gazeforage.io.outputs import DATASET_TABLES, PathLike
 from gazeforage.perception.images import IMAGE_SUFFIXES
 from gazeforage.perception.video import VIDEO_SUFFIXES
 
-# Photographs that cannot be read are listed too, so that none is passed over in silence.
-UNREADABLE_SUFFIXES = frozenset({".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw"})
+# Pictures that cannot be read are listed too, so that none is passed over in silence.
+UNREADABLE_SUFFIXES = {
+    *(".heic", ".heif", ".hif", ".jxl", ".jxr", ".j2k", ".jpf", ".jpx", ".jps", ".apng", ".qoi"),
+    *(".psb", ".xcf", ".exr", ".hdr", ".pfm", ".tga", ".pcx", ".dds", ".dcm"),
+    *(".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".orf", ".raf", ".rw2", ".pef"),
+}
+STILL_SUFFIXES = IMAGE_SUFFIXES | UNREADABLE_SUFFIXES
+MOVING_SUFFIXES = VIDEO_SUFFIXES - {".ts"}  # in a folder, that is more often source code
 THUMBNAIL_FOLDERS = ("__MACOSX", "@eaDir")
 
-Geometry = Callable[[str], dict[str, float] | None]
+
+class Scales(NamedTuple):
+    """A data set's px/deg by file, and the files that one listed name fits alike."""
+
+    ppd: dict[str, float]
+    unclear: dict[str, str]
 
 
 class InputFile(NamedTuple):
@@ -47,16 +59,15 @@ def list_inputs(
     `ppd`, the images of a data set take theirs from its images.csv. The folders in `exclude`
     (where the command writes) and hidden files are passed over.
     """
-    suffixes = IMAGE_SUFFIXES | UNREADABLE_SUFFIXES | (VIDEO_SUFFIXES if videos else frozenset())
-    suffixes -= {".ts"}  # in a folder, that is more often source code
-    geometry, excluded = cache(_read_geometry), {os.path.realpath(path) for path in exclude}
+    suffixes = STILL_SUFFIXES | MOVING_SUFFIXES if videos else STILL_SUFFIXES
+    scales_of, excluded = cache(_scales), {os.path.realpath(path) for path in exclude}
     groups: list[tuple[str, list[str]]] = []
     seen: set[str] = set()
     # Sorting puts a folder before what it holds, and makes the order of arguments irrelevant.
     for path, given in sorted({os.path.abspath(p): os.fspath(p) for p in paths}.items()):  # noqa: PTH100
         if Path(path).is_dir():
-            base = str(Path(path, "images")) if geometry(path) is not None else path
-            files = list(_walk(base, suffixes, geometry, excluded, ()))
+            base = str(Path(path, "images")) if _is_dataset(path) else path
+            files = list(_walk(base, suffixes, excluded))
             if not files:
                 kinds = "images or videos" if videos else "images"
                 raise ValueError(f"{given} holds no {kinds}, nor do the folders in it")
@@ -73,7 +84,7 @@ def list_inputs(
         common = os.path.commonpath([base for base, _ in groups])
         named = [(_name(file, common), file) for _, file in named]
     return sorted(
-        InputFile(name, file, dataset_ppd(file, geometry) if ppd is None else ppd)
+        InputFile(name, file, _listed_ppd(file, scales_of) if ppd is None else ppd)
         for name, file in named
     )
 
@@ -87,14 +98,21 @@ def output_stems(names: Sequence[str]) -> list[str]:
     return [s if uses[s.lower()] == 1 else name for s, name in zip(stems, names, strict=True)]
 
 
-def dataset_ppd(file: str, geometry: Geometry | None = None) -> float | None:
-    """The px/deg of a file (an absolute path) below the images/ of a data set that lists it."""
-    folder, marker = file, f"{os.sep}images{os.sep}"
-    while marker in folder:
-        folder = folder.rpartition(marker)[0]
-        if listed := (geometry or _read_geometry)(folder or os.sep):
-            return listed.get(_name(file, folder + marker))
-    return None
+def dataset_ppd(file: PathLike) -> float | None:
+    """The px/deg of a file below the images/ of a data set that lists it, or else None."""
+    return _listed_ppd(os.path.abspath(file), _scales)  # noqa: PTH100
+
+
+def dataset_tables(files: Iterable[PathLike]) -> list[Path]:
+    """The tables of the data sets that hold these files, which no output may replace."""
+    folders = {f for file in map(os.path.abspath, files) for f in _folders_with_images(file)}
+    return [Path(f, name) for f in folders if _is_dataset(f) for name in DATASET_TABLES]
+
+
+def image_files(folder: PathLike, names: Iterable[str]) -> dict[str, Path]:
+    """The picture or video in `folder` that each name stands for, as far as there is one."""
+    matches = match_names(names, _names_below(os.fspath(folder)))
+    return {name: Path(folder, file) for name, file in matches.items()}
 
 
 def _suffix(file: str) -> str:
@@ -106,50 +124,88 @@ def _name(file: str, base: str) -> str:
     return os.fsencode(below).decode(errors="backslashreplace")
 
 
+def _names_below(folder: str) -> list[str]:
+    return [_name(file, folder) for file in _walk(folder, STILL_SUFFIXES | MOVING_SUFFIXES)]
+
+
 def _walk(
-    folder: str,
-    suffixes: frozenset[str],
-    geometry: Geometry,
-    excluded: set[str],
-    above: tuple[str, ...],
+    folder: str, suffixes: Set[str], excluded: Set[str] = frozenset(), above: tuple[str, ...] = ()
 ) -> Iterator[str]:
     real = os.path.realpath(folder)
     if real in above or (above and real in excluded):  # a link can lead back up
         return
     try:
         with os.scandir(folder) as listing:
-            entries = [(e.name, e.path, e.is_dir()) for e in listing if not e.name.startswith(".")]
+            entries = [(e.name, e.path, _is_folder(e)) for e in listing if e.name[0] != "."]
     except OSError:
         yield folder  # reading it fails in turn, and is reported like a bad image
         return
-    # The other folders of a data set hold masks and maps.
-    is_dataset = any(name == "images.csv" for name, _, _ in entries) and geometry(folder)
+    only_images = _is_dataset(folder)  # its other folders hold masks and maps
     for name, path, is_folder in entries:
-        if name in THUMBNAIL_FOLDERS or (is_dataset and name != "images"):
+        if name in THUMBNAIL_FOLDERS or (only_images and name != "images"):
             continue
         if is_folder:
-            yield from _walk(path, suffixes, geometry, excluded, (*above, real))
+            yield from _walk(path, suffixes, excluded, (*above, real))
         elif _suffix(name) in suffixes:
             yield path
 
 
-def _read_geometry(folder: str) -> dict[str, float] | None:
-    """Each image's px/deg if the folder is a data set, or else None."""
-    path = Path(folder, "images.csv")
-    if not (path.is_file() and Path(folder, "images").is_dir()):
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False
+
+
+def _folders_with_images(file: str) -> Iterator[str]:
+    """The folders whose images/ holds the file, nearest first."""
+    folder, marker = file, f"{os.sep}images{os.sep}"
+    while marker in folder:
+        folder = folder.rpartition(marker)[0]
+        yield folder or os.sep
+
+
+def _is_dataset(folder: str) -> bool:
+    if not (Path(folder, "images.csv").is_file() and Path(folder, "images").is_dir()):
+        return False
+    from gazeforage.io.image_table import states_scale
+
+    return states_scale(Path(folder, "images.csv"))
+
+
+def _listed_ppd(file: str, scales_of: Callable[[str], Scales | None]) -> float | None:
+    for folder in _folders_with_images(file):
+        if (scales := scales_of(folder)) is not None:
+            name = _name(file, str(Path(folder, "images")))
+            if name in scales.unclear:
+                raise ValueError(
+                    f"{Path(folder, 'images.csv')} lists {scales.unclear[name]}, which may or may "
+                    f"not be {name}; list each image by its whole path below images/"
+                )
+            return scales.ppd.get(name)
+    return None
+
+
+def _scales(folder: str) -> Scales | None:
+    """None if the folder is no data set. It is read again only once it has changed."""
+    try:
+        table, images = Path(folder, "images.csv").stat(), Path(folder, "images").stat()
+    except OSError:
         return None
-    status = path.stat()
-    return _read_scales(path, status.st_mtime_ns, status.st_size)
+    return _read_scales(folder, (table.st_mtime_ns, table.st_size, images.st_mtime_ns))
 
 
 @lru_cache(maxsize=4)
-def _read_scales(path: Path, modified_ns: int, size: int) -> dict[str, float] | None:
-    from gazeforage.io.delimited import column_key, read_table, read_text
-
-    if "pixels_per_degree" not in column_key(read_text(path)[: 2**16]):
+def _read_scales(folder: str, stamp: object) -> Scales | None:
+    if not _is_dataset(folder):
         return None
-    table = read_table(path, ["image", "pixels_per_degree"])
-    table.require("image", "pixels_per_degree")
-    ppd = table.numbers("pixels_per_degree")
-    table.refuse(~(ppd > 0), "pixels_per_degree", "must be a positive number")
-    return dict(zip(table.text("image"), ppd.tolist(), strict=True))
+    from gazeforage.io.image_table import SCALE, read_image_table
+
+    listed = read_image_table(Path(folder, "images.csv"), [SCALE])[SCALE].to_dict()
+    files = _names_below(str(Path(folder, "images")))
+    matches = match_names(listed, files)
+    # A listed name stands for itself too, since the file may come later, in a folder below.
+    ppd = listed | {file: listed[name] for name, file in matches.items()}
+    unmatched = {name_forms(name)[-1]: name for name in listed if name not in matches}
+    stems = {file: name_forms(file)[-1] for file in files if unmatched and file not in ppd}
+    return Scales(ppd, {file: unmatched[stem] for file, stem in stems.items() if stem in unmatched})

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazeforage.io.outputs import PathLike
-from gazeforage.perception.images import MAX_PIXELS, read_image
+from gazeforage.perception.images import MAX_PIXELS, read_grey_map
 
 SUFFIXES = (".npy", ".png", ".tif", ".tiff", ".jpg", ".jpeg")
-MOST_TINT = 8  # grey levels between a pixel's channels, which JPEG can leave
 
 # One map for every image, or a folder with a map for each.
 MapSource = ArrayLike | PathLike
@@ -49,10 +48,7 @@ def load_map(source: MapSource) -> ArrayLike:
             f"{path} has no map for it; give the map the image's name, with {', '.join(SUFFIXES)}"
         )
     if path.suffix.lower() != ".npy":
-        pixels = read_image(path)
-        if np.ptp(pixels[::4, ::4], axis=2).max() > MOST_TINT:
-            raise ValueError(f"{path} is in colour; a map is a grey image or a .npy array")
-        return pixels[..., 1]
+        return read_grey_map(path)
     try:
         values = np.lib.format.open_memmap(path, "r")
     except (ValueError, EOFError) as error:

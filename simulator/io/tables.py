@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gazeforage.io.csv_cells import csv_cell
+from gazeforage.io.csv_writer import csv_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # hold only our own plain words.
 Block = dict[str, Any]
 ROW_GROUP = 250_000
+DECIMALS = {"x": 3, "y": 3, "time_ms": 3, "onset_ms": 2, "duration_ms": 2}
 
 
 def to_frame(blocks: Sequence[Block]) -> "pd.DataFrame":
@@ -30,17 +31,7 @@ def to_frame(blocks: Sequence[Block]) -> "pd.DataFrame":
 
 
 def _encode_csv(block: Block) -> bytes:
-    # pandas would take longer to import than one image takes to simulate.
-    cells, varying = [], []
-    for name, values in block.items():
-        if isinstance(values, np.ndarray):
-            decimals = 2 if name in ("onset_ms", "duration_ms") else 3
-            cells.append(f"%.{decimals}f" if values.dtype.kind == "f" else "%s")
-            varying.append(values.tolist())
-        else:
-            cells.append(csv_cell(str(values)).replace("%", "%%"))
-    rows = map((",".join(cells) + "\n").__mod__, zip(*varying, strict=True))
-    return "".join([",".join(block) + "\n", *rows]).encode()
+    return csv_bytes(block, decimals=DECIMALS)
 
 
 def _join_csv(pieces: Iterable[bytes], path: Path) -> None:

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 
+from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.io.tables import Block
 from gazeforage.perception.images import fit_longer_side
-from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.visits import tally_visits, visit_graph
 
 # Okabe and Ito's colours stay apart for colour-blind readers.

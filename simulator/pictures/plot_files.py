@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.pictures.drawing import figure_bytes, plot_heat_map, plot_scanpaths
 from gazeforage.pictures.loop_figure import loop_gif, plot_loop
-from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.scene import Scene
 
 LOOP_INDEX, MOST_ANIMATED = 5, 15

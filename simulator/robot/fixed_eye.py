@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.proto_objects import MAX_OBJECTS, ProtoObject
+from gazeforage.image_scanpaths import ACTION_NAMES
 from gazeforage.model import Model
 from gazeforage.robot.gaze import Gaze
 from gazeforage.robot.steering import Weights, cell_weights, standing_weights
-from gazeforage.scanpaths import ACTION_NAMES
 from gazeforage.video.audience import ACTION, DURATION, INDEX, LATE_S, ONSET, Audience
 from gazeforage.video.watching import Watching
 

@@ -12,6 +12,7 @@ from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.proto_objects import describe_objects, label_hills
 from gazeforage.guidance.streams import stream_key
+from gazeforage.image_scanpaths import ACTION_NAMES
 from gazeforage.model import ROLES, Model
 from gazeforage.perception.motion import flow as optical
 from gazeforage.robot.atlas import Atlas, Layer
@@ -20,7 +21,6 @@ from gazeforage.robot.fixed_eye import object_table, objects_at
 from gazeforage.robot.gaze import Gaze
 from gazeforage.robot.joints import Limits, direction, pan_and_tilt, rotation, wrapped
 from gazeforage.robot.steering import Weights, standing_weights
-from gazeforage.scanpaths import ACTION_NAMES
 from gazeforage.video.audience import LATE_S
 from gazeforage.video.footage import Footage
 from gazeforage.video.sight import Sight

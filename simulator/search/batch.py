@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from gazeforage.batches.workers import run_tasks
-from gazeforage.io.delimited import csv_bytes
+from gazeforage.io.csv_writer import csv_bytes
 from gazeforage.io.inputs import InputFile, output_stems
 from gazeforage.io.outputs import replacing
 from gazeforage.perception.images import ImageSource

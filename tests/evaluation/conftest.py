@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazeforage.io.delimited import write_csv
+from gazeforage.io.csv_writer import write_csv
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from gazeforage.io import delimited as tables
 from gazeforage.io.coco import coco_records, write_coco
-from gazeforage.io.delimited import csv_bytes, parse_table, read_table, write_csv
+from gazeforage.io.csv_writer import csv_bytes, write_csv
+from gazeforage.io.delimited import parse_table, read_table
 
 COLUMNS = ["image", "width", "scale"]
 CLEAN = "image,width,scale\na.jpg,1280,24.5\nb.jpg,640,0.25\n"
@@ -76,13 +77,13 @@ def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
 
 
 @given(
-    st.lists(st.text("=+-@'\",;a1é\n ", min_size=1).map(str.strip), min_size=1),
+    st.lists(st.text("=+-@'\",;a1é\n ", min_size=1), min_size=1),
     st.floats(allow_nan=False, allow_infinity=False),
 )
 def test_written_text_is_no_formula_and_reads_back(names, number):
     text = csv_bytes(pd.DataFrame({"image": names, "width": number})).decode()
     assert not any(row[0].startswith(tuple("=+-@")) for row in csv.reader(io.StringIO(text)))
-    table = parse_table(text, "t.csv", COLUMNS)
+    table = parse_table(text, "t.csv", COLUMNS, verbatim=["image"])
     assert list(table.text("image")) == names
     assert set(table.numbers("width")) == {number}
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeforage.io.inputs import list_inputs, output_stems
+from gazeforage.io.inputs import dataset_ppd, list_inputs, output_stems
 
 
 @pytest.fixture(autouse=True)
@@ -78,3 +78,25 @@ def test_output_stems_are_distinct(files):
 
 def test_output_stems_keep_a_suffix_only_where_they_must():
     assert output_stems(["a.jpg", "A.png", "d/a.jpg"]) == ["a.jpg", "A.png", "d/a"]
+
+
+@pytest.mark.parametrize("heading", ["pixels_per_degree", "PPD"])
+def test_a_data_sets_names_are_matched_as_compare_matches_them(heading):
+    touch("set/images/1009.jpg", "set/images/1010.png", "set/images/1010.txt", "set/images/d/e.png")
+    Path("set/images.csv").write_text(f"image,{heading}\n1009.JPG,20\n1010,21\nE.png,22\n")
+    assert [item.ppd for item in list_inputs(["set"])] == [20, 21, 22]
+    assert dataset_ppd("set/images/1010.png") == 21
+
+
+def test_a_listed_name_that_fits_two_files_is_refused():
+    touch("set/images/1.jpg", "set/images/1.png")
+    Path("set/images.csv").write_text("image,ppd\n1,20\n")
+    with pytest.raises(ValueError, match=r"lists 1, which may or may not be 1\.jpg"):
+        list_inputs(["set"])
+
+
+def test_a_link_to_itself_is_one_bad_input_and_no_picture_goes_unnamed():
+    touch("p/a.jpg", "p/b.mpo", "p/c.psd", "p/d.exr")
+    Path("p/self.jpg").symlink_to("self.jpg")
+    Path("p/loop").symlink_to("loop")
+    assert names("p") == ["a.jpg", "b.mpo", "c.psd", "d.exr", "self.jpg"]

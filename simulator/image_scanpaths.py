@@ -1,0 +1,86 @@
+"""The scanpaths on one image, and the tables that they make."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeforage.guidance.walk import COLUMNS
+from gazeforage.io.tables import Block
+from gazeforage.perception.images import read_image
+from gazeforage.samples import EVENTS, Tracker
+
+ACTION_NAMES = ("onset", "feed", "fly")
+
+
+@dataclass(frozen=True)
+class ImageScanpaths:
+    """The scanpaths on one image, as rows of `COLUMNS` in pixels and ms."""
+
+    name: str
+    width: int
+    height: int
+    ppd: float
+    rows: NDArray[np.float64]
+    source: Path | NDArray[np.uint8] | None
+
+    @property
+    def geometry(self) -> dict[str, Any]:
+        return {"width": self.width, "height": self.height, "pixels_per_degree": self.ppd}
+
+    def columns(self) -> Block:
+        """This image's part of the scanpath table."""
+        sampled = dict(zip(COLUMNS, self.rows.T, strict=True))
+        return {
+            "image": self.name,
+            **{name: sampled[name].astype(np.int64) for name in ("observer", "index")},
+            **{name: sampled[name] for name in ("x", "y")},
+            **{name: sampled[name].round(2) for name in ("onset_ms", "duration_ms")},
+            "action": np.array(ACTION_NAMES, object)[sampled["action"].astype(int) + 1],
+            "proto_object": sampled["proto_object"].astype(np.int64),
+            **self.geometry,
+        }
+
+    def by_observer(self) -> Iterator[Block]:
+        """`columns` of each scanpath in turn."""
+        for rows in np.split(self.rows, np.flatnonzero(np.diff(self.rows[:, 0])) + 1):
+            yield replace(self, rows=rows).columns()
+
+    def samples(self, tracker: Tracker) -> Block:
+        """This image's part of the table of gaze samples."""
+        paths = [
+            (path["observer"][0], tracker.record(path, self.ppd)) for path in self.by_observer()
+        ]
+        joined = {name: np.concatenate([p[name] for _, p in paths]) for name in paths[0][1]}
+        return {
+            "image": self.name,
+            "observer": np.concatenate([np.full(len(p["x"]), number) for number, p in paths]),
+            **{name: joined[name].round(3) for name in ("time_ms", "x", "y")},
+            "fixation": joined["fixation"],
+            "event": np.array(EVENTS, object)[joined["event"]],
+            **self.geometry,
+        }
+
+    def heat_map(self, sigma_deg: float = 1.0, longest_side: int | None = None) -> np.ndarray:
+        """The density of the fixations after the one at onset, summing to 1 if there are any."""
+        import cv2
+
+        if not sigma_deg > 0:
+            raise ValueError(f"sigma_deg must be positive; got {sigma_deg!r}")
+        size = np.array([self.width, self.height])
+        shown = min(1.0, longest_side / size.max()) if longest_side else 1.0
+        # Eight cells to a standard deviation lose nothing, and keep the blur quick.
+        scale = min(shown, 8 / (sigma_deg * self.ppd))
+        cells, pixels = (np.maximum(1, np.rint(size * s)).astype(int) for s in (scale, shown))
+        x, y = self.rows[self.rows[:, 1] > 0, 2:4].T
+        counts = np.histogram2d(y, x, cells[::-1], [(0, self.height), (0, self.width)])[0]
+        across, down = sigma_deg * self.ppd * cells / size
+        blurred = cv2.GaussianBlur(counts, (0, 0), across, None, down, cv2.BORDER_REFLECT)
+        density = cv2.resize(blurred, pixels.tolist())
+        return density / (density.sum() or 1)
+
+    def picture(self) -> NDArray[np.uint8] | None:
+        return None if self.source is None else read_image(self.source)

@@ -1,0 +1,76 @@
+"""The record beside a table of scanpaths, which tells how the table was made."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gazeforage.model import Model
+from gazeforage.settings import Viewing, pixels_per_degree, whole_number
+from gazeforage.version import VERSION
+
+FORMAT, FORMAT_VERSION = "gazeforage-record", 1
+
+
+class Record(NamedTuple):
+    """`geometry` has each image's width, height and px/deg. Early records have no `checksum`."""
+
+    model: Model
+    viewing: Viewing
+    geometry: dict[str, tuple[int, int, float]]
+    checksum: str | None
+
+
+def record_path(table: Path) -> Path:
+    """Beside the table's name or, if only that one exists, beside the file that it links to."""
+    named, real = (path.with_name(path.name + ".record.json") for path in (table, table.resolve()))
+    return real if real.exists() and not named.exists() else named
+
+
+def record_settings(model: Model, viewing: Viewing) -> dict[str, Any]:
+    """The part of a record that all of its images share."""
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "version": VERSION,
+        "model": model.name,
+        "model_fingerprint": model.fingerprint,
+        **asdict(viewing),
+    }
+
+
+def write_record(
+    path: Path, settings: Mapping[str, Any], images: Iterable[tuple[str, Any]], model: Model
+) -> None:
+    """One line for each setting and image, holding only one of them at a time."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("{\n")
+        file.writelines(f" {json.dumps(k)}: {json.dumps(v)},\n" for k, v in settings.items())
+        file.write(' "images": {')
+        for number, (name, geometry) in enumerate(images):
+            file.write(f"{',' if number else ''}\n  {json.dumps(name)}: {json.dumps(geometry)}")
+        file.write(f'\n }},\n "model_definition": {json.dumps(model.to_dict())}\n}}\n')
+
+
+def read_record(table: Path) -> Record:
+    path = record_path(table)
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"{path} is missing; keep it beside its table, or read the table alone with pandas"
+        )
+    try:
+        record = json.loads(path.read_bytes())
+        if (record["format"], record["format_version"]) != (FORMAT, FORMAT_VERSION):
+            raise ValueError(f"it is not version {FORMAT_VERSION}; upgrade gazeforage")
+        viewing = Viewing(*(record[n] for n in ("observers", "duration", "fixations", "seed")))
+        geometry = {}
+        for name, entry in record["images"].items():
+            width, height = (whole_number(side, entry[side], 1) for side in ("width", "height"))
+            ppd = pixels_per_degree(entry["pixels_per_degree"], width, height)
+            geometry[name] = width, height, ppd
+        model = Model.from_dict(record["model_definition"])
+        return Record(model, viewing, geometry, record.get("table_sha256"))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        problem = f"it lacks the entry {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"cannot read the record {path}: {problem}") from None
