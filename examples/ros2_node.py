@@ -6,9 +6,9 @@ opposite of pan and tilt.
 
 from collections import deque
 
+import cv2
 import numpy as np
 import rclpy
-from cv_bridge import CvBridge
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image, JointState
@@ -19,6 +19,38 @@ import gazeforage as gf
 JOINTS = ("head_yaw", "head_pitch")
 LIMITS = gf.Limits(pan_deg=(-150, 150), tilt_deg=(-30, 45), speed_deg_s=90)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # drop stale frames
+# Each encoding's values per pixel and its conversion to RGB. A name may end in 8 or 16 (bits).
+ENCODINGS = {
+    "rgb": (3, None),
+    "bgr": (3, cv2.COLOR_BGR2RGB),
+    "rgba": (4, cv2.COLOR_RGBA2RGB),
+    "bgra": (4, cv2.COLOR_BGRA2RGB),
+    "mono": (1, cv2.COLOR_GRAY2RGB),
+    "bayer_rggb": (1, cv2.COLOR_BayerRGGB2RGB),
+    "bayer_bggr": (1, cv2.COLOR_BayerBGGR2RGB),
+    "bayer_gbrg": (1, cv2.COLOR_BayerGBRG2RGB),
+    "bayer_grbg": (1, cv2.COLOR_BayerGRBG2RGB),
+    "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuyv": (2, cv2.COLOR_YUV2RGB_YUY2),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUY2),
+}
+
+
+def pixels(image: Image) -> np.ndarray:
+    """The message as RGB. ROS's own cv_bridge is built for NumPy 1, so it cannot be used here."""
+    layout = image.encoding.removesuffix("8").removesuffix("16")
+    if layout not in ENCODINGS:
+        raise ValueError(f"the encoding {image.encoding} is not known; set the camera to rgb8")
+    channels, conversion = ENCODINGS[layout]
+    dtype = np.dtype(np.uint16 if image.encoding.endswith("16") else np.uint8)
+    stored = np.ndarray(
+        (image.height, image.width, channels),
+        dtype.newbyteorder(">" if image.is_bigendian else "<"),
+        image.data,
+        strides=(image.step, channels * dtype.itemsize, dtype.itemsize),  # rows may be padded
+    ).astype(dtype)
+    return stored if conversion is None else cv2.cvtColor(stored, conversion)
 
 
 def seconds(header: Header) -> float:
@@ -29,7 +61,7 @@ class GazeNode(Node):
     def __init__(self) -> None:
         super().__init__("gaze")
         self.eye: gf.Observer | None = None
-        self.bridge, self.poses = CvBridge(), deque[tuple[float, ...]](maxlen=200)
+        self.poses = deque[tuple[float, ...]](maxlen=200)
         self.commands = self.create_publisher(Float64MultiArray, "head_controller/commands", 1)
         self.create_subscription(CameraInfo, "camera_info", self.on_info, NEWEST)
         self.create_subscription(JointState, "joint_states", self.on_joints, NEWEST)
@@ -50,7 +82,7 @@ class GazeNode(Node):
         # The pose when the frame was taken, which is not the latest one.
         taken, (times, *angles) = seconds(image.header), np.transpose(self.poses)
         pose = [np.interp(taken, times, joint) for joint in angles]
-        gaze = self.eye.step(self.bridge.imgmsg_to_cv2(image, "rgb8"), taken, pose)
+        gaze = self.eye.step(pixels(image), taken, pose)
         radians = -np.radians([gaze.pan_deg, gaze.tilt_deg])
         self.commands.publish(Float64MultiArray(data=radians.tolist()))
 
