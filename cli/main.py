@@ -17,8 +17,9 @@ from gazeforage.cli import (
     score,
     simulate,
 )
-from gazeforage.cli.reproduce import ablation, clavelli, robot, schwarz, text_search, video
+from gazeforage.cli.reproduce import ablation, clavelli, robot, samples, schwarz, text_search, video
 from gazeforage.cli.train import gist, judd, network, rvm, text_walk, walk
+from gazeforage.cli.train import samples as train_samples
 from gazeforage.cli.train import video as train_video
 
 app = typer.Typer(
@@ -47,6 +48,7 @@ reproduce.command()(schwarz.schwarz)
 reproduce.command()(text_search.text_search)
 reproduce.command()(robot.robot)
 reproduce.command()(video.video)
+reproduce.command()(samples.samples)
 train.command()(network.network)
 train.command()(walk.walk)
 train.command()(gist.gist)
@@ -54,6 +56,7 @@ train.command()(rvm.rvm)
 train.command()(text_walk.text_walk)
 train.command()(judd.judd)
 train.command()(train_video.video)
+train.command()(train_samples.samples)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")
 

@@ -57,7 +57,16 @@ def simulate(
         Path | None, typer.Option(metavar="FILE", help="Write gaze samples, as a tracker would.")
     ] = None,
     rate: Annotated[float, typer.Option(metavar="HZ", help="The samples' rate.")] = 500,
-    noise: Annotated[float, typer.Option(metavar="DEG", help="The samples' error (SD).")] = 0.01,
+    noise: Annotated[
+        float | None,
+        typer.Option(
+            metavar="DEG", help="White noise (SD) on the samples. Default: a real tracker's."
+        ),
+    ] = None,
+    blinks: Annotated[
+        float,
+        typer.Option(metavar="N", help="Blinks a minute in the samples. With 0, none is lost."),
+    ] = 10,
     frame_gaze: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the gaze in each frame of videos.")
     ] = None,
@@ -106,6 +115,7 @@ def simulate(
             samples=samples,
             rate_hz=rate,
             noise_deg=noise,
+            blinks_per_minute=blinks,
             frame_gaze=frame_gaze,
             graph=graph,
             plot=plot,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gazeforage.guidance.walk import COLUMNS
 from gazeforage.io.tables import Block
 from gazeforage.perception.images import read_image
-from gazeforage.samples import EVENTS, Tracker
+from gazeforage.samples import EVENTS, FrameGaze, Tracker
 
 ACTION_NAMES = ("onset", "feed", "fly")
 
@@ -49,11 +49,12 @@ class ImageScanpaths:
         for rows in np.split(self.rows, np.flatnonzero(np.diff(self.rows[:, 0])) + 1):
             yield replace(self, rows=rows).columns()
 
-    def samples(self, tracker: Tracker) -> Block:
-        """This image's part of the table of gaze samples."""
-        paths = [
-            (path["observer"][0], tracker.record(path, self.ppd)) for path in self.by_observer()
-        ]
+    def samples(self, tracker: Tracker, frames: FrameGaze | None = None) -> Block:
+        """This image's part of the table of gaze samples; or this video's, given its `frames`."""
+        paths = []
+        for path in self.by_observer():
+            number = path["observer"][0]
+            paths.append((number, tracker.record(path, self.ppd, frames and frames.of(number))))
         joined = {name: np.concatenate([p[name] for _, p in paths]) for name in paths[0][1]}
         return {
             "image": self.name,

@@ -13,7 +13,7 @@ from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.io.tables import format_of, to_frame
 from gazeforage.model import Model
 from gazeforage.records import record_settings
-from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, Tracker
+from gazeforage.samples import DEFAULT_BLINKS_PER_MINUTE, DEFAULT_RATE_HZ, Tracker
 from gazeforage.settings import Viewing
 from gazeforage.storage import read_table_and_record, writing_table
 from gazeforage.visits import tally_visits, visit_graph
@@ -63,10 +63,16 @@ class Scanpaths:
             join((encode(part.columns()) for part in self.images), scratch)
 
     def samples(
-        self, rate_hz: float = DEFAULT_RATE_HZ, noise_deg: float = DEFAULT_NOISE_DEG
+        self,
+        rate_hz: float = DEFAULT_RATE_HZ,
+        noise_deg: float | None = None,
+        blinks_per_minute: float = DEFAULT_BLINKS_PER_MINUTE,
     ) -> "pd.DataFrame":
-        """Gaze samples as a tracker would record them, each labelled with its event."""
-        tracker = Tracker(rate_hz, noise_deg)
+        """Gaze samples as a tracker would record them, each labelled with its event.
+
+        The arguments are those of `gazeforage.samples.Tracker`.
+        """
+        tracker = Tracker(rate_hz, noise_deg, blinks_per_minute)
         return to_frame([part.samples(tracker) for part in self.images])
 
     def graph(self, image: str | int | None = None) -> "nx.DiGraph":

@@ -23,7 +23,7 @@ from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
 from gazeforage.io.tables import format_of
 from gazeforage.model import ModelLike, load_model
 from gazeforage.records import record_path, record_settings, write_record
-from gazeforage.samples import DEFAULT_NOISE_DEG, DEFAULT_RATE_HZ, Tracker
+from gazeforage.samples import DEFAULT_BLINKS_PER_MINUTE, DEFAULT_RATE_HZ, Tracker
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree, whole_number
 from gazeforage.visits import visit_graph
 
@@ -67,7 +67,8 @@ def simulate_to_file(
     priority: MapSource | None = None,
     samples: PathLike | None = None,
     rate_hz: float = DEFAULT_RATE_HZ,
-    noise_deg: float = DEFAULT_NOISE_DEG,
+    noise_deg: float | None = None,
+    blinks_per_minute: float = DEFAULT_BLINKS_PER_MINUTE,
     frame_gaze: PathLike | None = None,
     graph: PathLike | None = None,
     plot: PathLike | None = None,
@@ -92,7 +93,7 @@ def simulate_to_file(
         duration is None,
         given_maps(saliency=saliency, value=value, priority=priority),
         {name: Path(path).absolute() for name, path in named.items() if path is not None},
-        None if samples is None else Tracker(rate_hz, noise_deg),
+        None if samples is None else Tracker(rate_hz, noise_deg, blinks_per_minute),
         None if graph is None else Path(graph).absolute(),
         None if plot is None else Path(plot).absolute(),
         plot_format,

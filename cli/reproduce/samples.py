@@ -1,0 +1,33 @@
+"""`gazeforage reproduce samples`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazeforage.cli.options import AsJson, FigureFile, Force, Seed
+from gazeforage.cli.progress import say
+
+
+def samples(
+    recordings: Annotated[
+        Path, typer.Argument(help="A folder of CSV files with time_ms, x, y, label_mn, label_ra.")
+    ],
+    ppd: Annotated[float, typer.Option(metavar="X", help="The recordings' pixels per degree.")],
+    constants: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="From `train samples`. Default: the shipped ones."),
+    ] = None,
+    output: FigureFile = Path("samples.png"),
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    force: Force = False,
+) -> None:
+    """Train event classifiers on simulated samples, and score them against experts' labels."""
+    from gazeforage.cli.reproduce.outcome import check_figure, finish
+    from gazeforage.experiments.reproductions.samples import reproduce
+    from gazeforage.samples.constants import SHIPPED, read_constants
+
+    check_figure(output, None)
+    fitted = read_constants(constants or SHIPPED)
+    finish(reproduce(recordings, ppd, fitted, seed, say), output, as_json)

@@ -1,0 +1,1 @@
+"""Gaze samples with an event on each: reading them, measuring them and classifying them."""
