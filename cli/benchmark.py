@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from gazeforage.experiments.benchmark.runner import Result
+    from gazeforage.experiments.benchmark.runner import Measurement
 
 ROW = "{:<43}{:>9}{:>11}{:>9}{:>8}  {}"
 
@@ -46,7 +46,7 @@ def benchmark(
     raise typer.Exit(any(result.error for result in results))
 
 
-def _row(result: "Result") -> str:
+def _row(result: "Measurement") -> str:
     from gazeforage.experiments.benchmark.cases import UNITS
 
     if result.error:

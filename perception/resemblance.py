@@ -10,7 +10,7 @@ from gazeforage.perception.images import fit_longer_side
 
 
 @dataclass(frozen=True)
-class Settings:
+class ResemblanceSettings:
     """Lengths are pixels at the working size. The defaults best predict OSIE's training set."""
 
     longer_side: int = 96
@@ -22,7 +22,7 @@ class Settings:
     blur: float = 2.0
 
 
-DEFAULTS = Settings()
+DEFAULTS = ResemblanceSettings()
 # A disc of radius 1 on a 3x3 grid, squared, as weights of the gradients' outer products.
 _DISC = np.array([[0.0788, 0.4566, 0.0788], [0.4566, 1, 0.4566], [0.0788, 0.4566, 0.0788]])
 _DISC_SQUARED = (_DISC**2).astype(np.float32)
@@ -30,7 +30,7 @@ _DISC_SQUARED = (_DISC**2).astype(np.float32)
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
-def self_resemblance(image: np.ndarray, settings: Settings = DEFAULTS) -> np.ndarray:
+def self_resemblance(image: np.ndarray, settings: ResemblanceSettings = DEFAULTS) -> np.ndarray:
     """Saliency of a uint8 RGB image: float32 in [0, 1] at the working size, 0 if it is blank."""
     small = fit_longer_side(image, settings.longer_side, shortest=3)
     lab = cv2.cvtColor(small, cv2.COLOR_RGB2Lab).transpose(2, 0, 1)
@@ -42,7 +42,7 @@ def self_resemblance(image: np.ndarray, settings: Settings = DEFAULTS) -> np.nda
     return (saliency - low) / (high - low) if high - low > 1e-4 else np.zeros_like(saliency)
 
 
-def unlikeness(channels: np.ndarray, settings: Settings) -> np.ndarray:
+def unlikeness(channels: np.ndarray, settings: ResemblanceSettings) -> np.ndarray:
     """1 / sum of exp((cosine - 1) / sigma^2) over each pixel and its surround, in [1/9, 1].
 
     `channels` is float32 (channels, height, width), and is mirrored past its edges. The cosine of
@@ -75,7 +75,7 @@ def unlikeness(channels: np.ndarray, settings: Settings) -> np.ndarray:
     return 1 / (1 + np.exp(exponents.clip(-30, 0)).sum(axis=0))
 
 
-def _steering_kernels(padded: np.ndarray, settings: Settings) -> np.ndarray:
+def _steering_kernels(padded: np.ndarray, settings: ResemblanceSettings) -> np.ndarray:
     """exp(-d' C d / 2h^2) for each of `_DIRECTIONS`: shape (channels, 4, flattened pixels)."""
     count, _, width = padded.shape
     # The channels go through as one tall image; what spills between them stays in the margins.

@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    AsJson,
-    FigureFile,
-    ModelName,
-)
-from gazeforage.cli.reproduce.outcome import check_figure, finish
+from gazeforage.cli.options import AsJson, FigureFile, Force, ModelName
+from gazeforage.cli.progress import ProgressBar
+from gazeforage.cli.reproduce.figure_file import check_figure, print_and_save
+from gazeforage.io.outputs import OutputGuard
 
 
 def robot(
@@ -24,18 +22,13 @@ def robot(
     limit: Annotated[float, typer.Option(metavar="SECONDS", help="For one search.")] = 40.0,
     seed: int = 0,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Time a simulated pan-tilt head that looks for text, against raster and random scanning."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from gazeforage.experiments.reproductions import robot as experiment
 
-    check_figure(output, dataset)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Searching", total=scenes)
-        outcome = experiment.reproduce(
-            dataset, model, scenes, seed, limit, lambda: progress.advance(task)
-        )
-    finish(outcome, output, as_json)
+    guard = OutputGuard([dataset, model, *(dataset.glob("text/*") if dataset else ())], force)
+    check_figure(output, guard)
+    with ProgressBar("Scenes") as bar:
+        times = experiment.reproduce(dataset, model, scenes, seed, limit, bar.update)
+    print_and_save(times, output, guard, as_json)

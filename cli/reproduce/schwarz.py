@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Classifiers,
-    EyeTrackingSets,
-    Seed,
-)
+from gazeforage.cli.options import Classifiers, EyeTrackingSets, Force, Seed
 from gazeforage.cli.progress import tracked
+from gazeforage.io.outputs import OutputGuard
 
 
 def schwarz(
@@ -35,16 +32,20 @@ def schwarz(
         Path | None, typer.Option(help="A folder that keeps the features for the next run.")
     ] = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """The thesis's experiments on text saliency, with its figures beside ours."""
     from gazeforage.experiments.reproductions.schwarz import experiment, report
 
+    guard = OutputGuard([*datasets, text_set], force)
     if output:
         output.mkdir(parents=True, exist_ok=True)
+        for name, kind in report.FILES.items():
+            guard.check(output / name, kind)
     results = experiment.reproduce(
         datasets, text_set, detector, classifiers, limit, cache, seed, tracked
     )
     typer.echo(report.markdown(results))
     if output:
-        report.save(results, output)
+        report.save(results, output, guard)
         typer.echo(f"Wrote {output}")

@@ -2,15 +2,10 @@
 
 from pathlib import Path
 
-from gazeforage.cli.options import (
-    AsJson,
-    Clips,
-    FigureFile,
-    ModelName,
-    Ppd,
-)
+from gazeforage.cli.options import AsJson, Clips, FigureFile, Force, ModelName, Ppd
 from gazeforage.cli.progress import say
-from gazeforage.cli.reproduce.outcome import check_figure, finish
+from gazeforage.cli.reproduce.figure_file import check_figure, print_and_save
+from gazeforage.io.outputs import OutputGuard
 
 
 def video(
@@ -20,9 +15,10 @@ def video(
     model: ModelName = "human",
     seed: int = 0,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Score simulated gaze against people's, moment by moment, on clips held out of the fit."""
     from gazeforage.experiments.reproductions import video as experiment
 
-    check_figure(output, None)
-    finish(experiment.reproduce(clips, ppd, model, seed, say), output, as_json)
+    check_figure(output, guard := OutputGuard([clips, model], force))
+    print_and_save(experiment.reproduce(clips, ppd, model, seed, say), output, guard, as_json)

@@ -2,19 +2,20 @@
 
 import typer
 
-from gazeforage.cli.options import (
-    Checks,
-    EyeTrackingSets,
-    WeightsOutput,
-)
+from gazeforage.cli.options import Checks, EyeTrackingSets, Force, WeightsOutput
 
 
-def gist(datasets: EyeTrackingSets, output: WeightsOutput, check: Checks = None) -> None:
+def gist(
+    datasets: EyeTrackingSets,
+    output: WeightsOutput,
+    check: Checks = None,
+    force: Force = False,
+) -> None:
     """Fit the prior over locations that a scene's gist gives."""
     from gazeforage.experiments.training.gist import prior_bits, train_gist
     from gazeforage.experiments.training.weights import weights_writer
 
-    with weights_writer(output, "gist", datasets) as write:
+    with weights_writer(output, "gist", datasets, force) as write:
         write(model := train_gist(datasets))
     typer.echo(f"Wrote {output}")
     for folder in check or []:

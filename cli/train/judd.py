@@ -4,13 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Checks,
-    Classifiers,
-    EyeTrackingSets,
-    Seed,
-    WeightsOutput,
-)
+from gazeforage.cli.options import Checks, Classifiers, EyeTrackingSets, Force, Seed, WeightsOutput
 from gazeforage.cli.progress import tracked
 
 
@@ -24,12 +18,13 @@ def judd(
     check: Checks = None,
     classifiers: Classifiers = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Fit the Judd map's weights to eye-tracking data; use them with `saliency --model`."""
     from gazeforage.experiments.training.judd import mean_auc, train_judd
     from gazeforage.experiments.training.weights import weights_writer
 
-    with weights_writer(output, "judd", datasets) as write:
+    with weights_writer(output, "judd", datasets, force) as write:
         model = train_judd(datasets, detector, text_form, classifiers, seed, tracked)
         write(model.to_arrays())
     typer.echo(f"Wrote {output}")

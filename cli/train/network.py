@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.options import Force
+from gazeforage.io.outputs import OutputGuard
+
 
 def network(
     name: Annotated[str, typer.Argument(help="value or gaze.")],
@@ -16,6 +19,7 @@ def network(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
     work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 8 GB.")],
+    force: Force = False,
 ) -> None:
     """Train one of the two networks. Run it again to resume."""
     try:
@@ -23,5 +27,5 @@ def network(
     except ImportError as error:
         raise ImportError(f'{error}; in the source folder run: pip install ".[train]"') from error
 
-    train_network(name, data, work, output, typer.echo)
+    train_network(name, data, work, output, typer.echo, OutputGuard(force=force))
     typer.echo(f"Wrote {output}")

@@ -5,11 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Checks,
-    Seed,
-    WeightsOutput,
-)
+from gazeforage.cli.options import Checks, Force, Seed, WeightsOutput
 
 
 def rvm(
@@ -19,12 +15,13 @@ def rvm(
     output: WeightsOutput,
     check: Checks = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Fit the Relevance Vector Machine that gives the probability of text."""
     from gazeforage.experiments.training.rvm import patch_auc, train_rvm
     from gazeforage.experiments.training.weights import weights_writer
 
-    with weights_writer(output, "rvm", datasets) as write:
+    with weights_writer(output, "rvm", datasets, force) as write:
         write(train_rvm(datasets, seed, typer.echo))
     typer.echo(f"Wrote {output}")
     for folder in check or []:

@@ -16,7 +16,7 @@ UNITS = {
 }
 
 
-class Target(NamedTuple):
+class Goal(NamedTuple):
     figure: str  # a key of UNITS
     bound: float
 
@@ -39,7 +39,7 @@ class Case:
     call: str = ""
     arguments: Mapping[str, Any] = field(default_factory=dict)
     command: str = ""
-    targets: tuple[Target, ...] = ()
+    targets: tuple[Goal, ...] = ()
     full_only: bool = False
     runs: int = 1  # of a command; the quickest counts, since the first may have to compile
     cold: bool = False
@@ -47,12 +47,12 @@ class Case:
 
 
 def _call(name: str, call: str, full: bool = False, against: str = "", **settings: Any) -> Case:
-    targets = tuple(Target(key, settings.pop(key)) for key in UNITS if key in settings)
+    targets = tuple(Goal(key, settings.pop(key)) for key in UNITS if key in settings)
     return Case(name, call, settings, "", targets, full, against=against)
 
 
 def _command(name: str, command: str, full: bool = False, **settings: Any) -> Case:
-    targets = tuple(Target(key, settings.pop(key)) for key in UNITS if key in settings)
+    targets = tuple(Goal(key, settings.pop(key)) for key in UNITS if key in settings)
     return Case(f"$ {name}", "", {}, command, targets, full, **settings)
 
 

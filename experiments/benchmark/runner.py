@@ -26,7 +26,7 @@ CALL = ("-m", "gazeforage.experiments.benchmark.calls")
 
 
 @dataclass(frozen=True)
-class Result:
+class Measurement:
     case: Case
     figures: dict[str, float] = field(default_factory=dict)
     error: str = ""
@@ -56,7 +56,7 @@ def choose_cases(full: bool = False, only: Sequence[str] = ()) -> list[Case]:
     return [case for case in CASES if case in chosen or case.name in needed]
 
 
-def run_benchmark(cases: Sequence[Case], picture: Path | None = None) -> Iterator[Result]:
+def run_benchmark(cases: Sequence[Case], picture: Path | None = None) -> Iterator[Measurement]:
     if not hasattr(os, "wait4"):
         raise OSError("the benchmark needs Linux or macOS")
     source = str(picture.resolve(strict=True)) if picture else ""
@@ -66,13 +66,13 @@ def run_benchmark(cases: Sequence[Case], picture: Path | None = None) -> Iterato
             try:
                 figures = earlier[case.name] = _measure(case, folder, source)
             except ChildProcessError as error:
-                yield Result(case, error=str(error))
+                yield Measurement(case, error=str(error))
                 continue
             if other := earlier.get(case.against):
                 figures["growth"] = figures["yardsticks"] / other["yardsticks"]
                 if case.command:
                     figures["speed_up"] = other["wall_s"] / figures["wall_s"]
-            yield Result(case, figures)
+            yield Measurement(case, figures)
 
 
 def _measure(case: Case, folder: str, picture: str) -> dict[str, float]:

@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from gazeforage.experiments.text.boxes import read_text_set
-from gazeforage.io.outputs import replacing
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import read_image
 from gazeforage.robot.head import SimulatedHead
@@ -36,7 +35,7 @@ Doubles = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SearchTimes:
     """Each policy's seconds on each scene (infinite if it failed), and its path on one."""
 
     seconds: dict[str, Doubles]
@@ -82,7 +81,7 @@ class Outcome:
         )
         return "\n".join(lines)
 
-    def save_figure(self, path: Path) -> None:
+    def figure(self) -> Figure:
         across, down = self.hunt.head.span_deg
         paths_in = min(1.2 * across / down + 0.8, 6.5)
         figure = Figure((5 + max(paths_in, 3.6), 6.4), layout="constrained")
@@ -100,8 +99,7 @@ class Outcome:
         curves.spines[["top", "right"]].set_visible(False)
         curves.legend(loc="lower right", frameon=False)
         panels[RANDOM].set_xlabel("Pan (degrees); circles mark the text")
-        with replacing(path) as scratch:
-            figure.savefig(scratch, dpi=130)
+        return figure
 
     def _draw_path(self, panel: Any, name: str, colour: str) -> None:
         (across, down), path = self.hunt.head.span_deg / 2, self.paths[name]
@@ -124,8 +122,8 @@ def reproduce(
     scenes: int = 50,
     seed: int = 0,
     limit_s: float = 40.0,
-    tick: Callable[[], None] = lambda: None,
-) -> Outcome:
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> SearchTimes:
     """On made-up streets, or on the photographs of a scene-text data set.
 
     All policies start from the same pose in each scene.
@@ -149,9 +147,9 @@ def reproduce(
             trails[name] = np.array(hunt.path)
         if shown is None or seconds[RASTER][shown[0]] < WORTH_DRAWING_S:
             shown = number, hunt, dict(trails)
-        tick()
+        on_progress(number + 1, scenes)
     assert shown is not None
-    return Outcome(seconds, *shown, commands)
+    return SearchTimes(seconds, *shown, commands)
 
 
 def _hunts(folder: Path | None, rng: np.random.Generator, rules: Rules) -> Iterator[Hunt]:

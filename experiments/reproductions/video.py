@@ -15,7 +15,6 @@ from gazeforage.evaluation.fitting.video import fit_watching
 from gazeforage.evaluation.metrics.video import LINES, VideoScores, score_videos
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.recording import FIXATION_COLUMNS
-from gazeforage.io.outputs import replacing
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import resize
 from gazeforage.scene import Scene
@@ -30,7 +29,7 @@ Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HeldOutScores:
     scores: VideoScores
 
     def to_dict(self) -> dict[str, Any]:
@@ -46,11 +45,10 @@ class Outcome:
             blocks.append(f"{LINES[key]}\n{pd.DataFrame(by_clip).T.round(2).to_string()}")
         return "\n\n".join(blocks)
 
-    def save_figure(self, path: Path) -> None:
+    def figure(self) -> Figure:
         figure = Figure(layout="constrained")
         self.scores.draw(figure, [{"color": colour, "linewidth": 1} for colour in _COLOURS])
-        with replacing(path) as scratch:
-            figure.savefig(scratch, dpi=150)
+        return figure
 
 
 def train(folder: Path, ppd: float | None, model: ModelLike, report: Report) -> Watching:
@@ -67,7 +65,7 @@ def train(folder: Path, ppd: float | None, model: ModelLike, report: Report) -> 
 
 def reproduce(
     folder: Path, ppd: float | None, model: ModelLike, seed: int, report: Report
-) -> Outcome:
+) -> HeldOutScores:
     human, model = read_clips(folder, ppd), load_model(model)
     clips = list(human.fixations["image"].unique())
     if len(clips) < 2:
@@ -99,7 +97,7 @@ def reproduce(
     models = {name: _dataset(pd.concat(parts), human) for name, parts in tables.items()}
     scores = score_videos(models, human, clips)
     assert scores is not None
-    return Outcome(scores)
+    return HeldOutScores(scores)
 
 
 def _on_first_frame(

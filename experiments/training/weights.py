@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeforage.evaluation.holdout import LEARNT_KEY
-from gazeforage.io.outputs import replacing
+from gazeforage.io.outputs import OutputGuard
 from gazeforage.perception.arrays import Arrays, save_arrays
 from gazeforage.perception.images import IMAGE_SUFFIXES
 from gazeforage.perception.signatures import image_signature
@@ -15,7 +15,7 @@ from gazeforage.perception.signatures import image_signature
 
 @contextmanager
 def weights_writer(
-    output: Path, kind: str, datasets: Sequence[Path]
+    output: Path, kind: str, datasets: Sequence[Path], force: bool = False
 ) -> Iterator[Callable[[Arrays], None]]:
     """Refuse a bad `output` before the training in the block starts, not after it.
 
@@ -23,7 +23,7 @@ def weights_writer(
     """
     if output.suffix.lower() != ".npz":  # which also keeps it from being one of the inputs
         raise ValueError(f"{output}: weights are NumPy archives; give a name that ends in .npz")
-    with replacing(output) as scratch:
+    with OutputGuard(force=force).writing(output, f"file of {kind} weights") as scratch:
         scratch.touch()
         yield lambda arrays: save_arrays(scratch, kind, {**arrays, LEARNT_KEY: _signed(datasets)})
 

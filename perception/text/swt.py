@@ -17,7 +17,7 @@ FEWEST_PIXELS = 20
 
 
 @dataclass(frozen=True)
-class Rules:
+class StrokeLimits:
     """The thesis's filters, with limits tuned on the training sets of ICDAR 2003 and OSIE."""
 
     # A letter
@@ -44,42 +44,42 @@ class Rules:
     overlap: float = 0.3
 
 
-DEFAULTS = Rules()
+DEFAULTS = StrokeLimits()
 
 
-def detect_text(image: np.ndarray, rules: Rules = DEFAULTS) -> Detections:
+def detect_text(image: np.ndarray, limits: StrokeLimits = DEFAULTS) -> Detections:
     """Lines of three or more letters, dark on bright or bright on dark."""
     corners, scores = [], []
     for side in LONGER_SIDES:
         scaled = fit_longer_side(image, side)
         grey = cv2.cvtColor(scaled, cv2.COLOR_RGB2GRAY)
         for widths in sw.stroke_widths(grey):
-            letters = letter_candidates(sw.components(widths, scaled, FEWEST_PIXELS), rules)
-            lines = text_lines(letters, grey, rules).scaled(grey.shape, image.shape)
+            letters = letter_candidates(sw.components(widths, scaled, FEWEST_PIXELS), limits)
+            lines = text_lines(letters, grey, limits).scaled(grey.shape, image.shape)
             corners += list(lines.corners)
             scores += list(lines.scores)
-    return Detections.of(corners, scores).distinct(rules.overlap)
+    return Detections.of(corners, scores).distinct(limits.overlap)
 
 
-def letter_candidates(components: np.ndarray, rules: Rules) -> np.ndarray:
+def letter_candidates(components: np.ndarray, limits: StrokeLimits) -> np.ndarray:
     """The components that have the size, shape and even stroke of a letter, and frame no others."""
     width, height = _sizes(components).T
     letters = components[
-        (height >= rules.height[0])
-        & (height <= rules.height[1])
-        & (np.maximum(width / height, height / width) <= rules.aspect)
-        & (components[:, sw.SPREAD] <= rules.stroke_spread)
-        & (np.hypot(width, height) <= rules.diameter_in_strokes * components[:, sw.STROKE])
+        (height >= limits.height[0])
+        & (height <= limits.height[1])
+        & (np.maximum(width / height, height / width) <= limits.aspect)
+        & (components[:, sw.SPREAD] <= limits.stroke_spread)
+        & (np.hypot(width, height) <= limits.diameter_in_strokes * components[:, sw.STROKE])
     ]
     left, top, right, bottom = letters[:, :4].T
     inside = (left > left[:, None]) & (top > top[:, None])
     inside &= (right < right[:, None]) & (bottom < bottom[:, None])
-    return letters[inside.sum(axis=1) <= rules.enclosed_letters]
+    return letters[inside.sum(axis=1) <= limits.enclosed_letters]
 
 
-def text_lines(letters: np.ndarray, grey: np.ndarray, rules: Rules) -> Detections:
+def text_lines(letters: np.ndarray, grey: np.ndarray, limits: StrokeLimits) -> Detections:
     """A box round each chain whose pairs give enough evidence of text."""
-    pairs, mismatch = letter_pairs(letters, rules)
+    pairs, mismatch = letter_pairs(letters, limits)
     sizes = _sizes(letters)
     contrast = np.zeros(len(letters))
     for index in np.unique(pairs):
@@ -87,20 +87,20 @@ def text_lines(letters: np.ndarray, grey: np.ndarray, rules: Rules) -> Detection
         surround = grey[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2]
         contrast[index] = cv2.meanStdDev(surround)[1].item()
     merit = (
-        rules.pair_worth
-        - rules.spread_cost * letters[:, sw.SPREAD]
-        + rules.contrast_gain * np.log(np.maximum(contrast, 1) / 30)
+        limits.pair_worth
+        - limits.spread_cost * letters[:, sw.SPREAD]
+        + limits.contrast_gain * np.log(np.maximum(contrast, 1) / 30)
         # Railings and windows are rows of plain bars; letters have more stroke than that.
-        - rules.sliver_cost
+        - limits.sliver_cost
         * (letters[:, sw.AREA] < 1.6 * (letters[:, sw.STROKE] + 1) * sizes[:, 1])
     )
-    worth = merit[pairs].mean(axis=1) - rules.mismatch_cost * mismatch
+    worth = merit[pairs].mean(axis=1) - limits.mismatch_cost * mismatch
     corners, scores = [], []
-    for chain in _chains(pairs, _centres(letters), rules.turn_cosine):
+    for chain in _chains(pairs, _centres(letters), limits.turn_cosine):
         evidence = worth[chain].sum()
-        if evidence >= rules.least_evidence:
+        if evidence >= limits.least_evidence:
             members = np.unique(pairs[chain])
-            margin = rules.margin * np.median(sizes[members, 1]) * np.array([-1, -1, 1, 1])
+            margin = limits.margin * np.median(sizes[members, 1]) * np.array([-1, -1, 1, 1])
             corners.append(
                 enclosing_box(upright_corners(letters[members, :4] + margin).reshape(-1, 2))
             )
@@ -108,7 +108,7 @@ def text_lines(letters: np.ndarray, grey: np.ndarray, rules: Rules) -> Detection
     return Detections.of(corners, scores)
 
 
-def letter_pairs(letters: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
+def letter_pairs(letters: np.ndarray, limits: StrokeLimits) -> tuple[np.ndarray, np.ndarray]:
     """Each letter with its nearest like neighbour to the right: indices (n, 2), and mismatches."""
     if len(letters) < 2:
         return np.zeros((0, 2), int), np.zeros(0)
@@ -121,12 +121,12 @@ def letter_pairs(letters: np.ndarray, rules: Rules) -> tuple[np.ndarray, np.ndar
     # Each as a share of its limit.
     differences = np.array(
         [
-            np.abs(np.log(heights[first] / heights[second])) / np.log(rules.height_ratio),
+            np.abs(np.log(heights[first] / heights[second])) / np.log(limits.height_ratio),
             np.abs(np.log((a[:, sw.STROKE] + 1) / (b[:, sw.STROKE] + 1)))
-            / np.log(rules.stroke_ratio),
-            np.linalg.norm((a - b)[:, sw.RED :], axis=1) / rules.colour_distance,
-            np.abs(a - b)[:, [sw.TOP, sw.BOTTOM]].min(axis=1) / taller / rules.misalignment,
-            gap / rules.gap_in_heights,
+            / np.log(limits.stroke_ratio),
+            np.linalg.norm((a - b)[:, sw.RED :], axis=1) / limits.colour_distance,
+            np.abs(a - b)[:, [sw.TOP, sw.BOTTOM]].min(axis=1) / taller / limits.misalignment,
+            gap / limits.gap_in_heights,
         ]
     )
     beside = (gap > -0.25) & (b[:, sw.LEFT] > centres[first, 0])

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from gazeforage.perception.resemblance import Settings, self_resemblance, unlikeness
+from gazeforage.perception.resemblance import ResemblanceSettings, self_resemblance, unlikeness
 
 OFFSETS = list(product((-1, 0, 1), repeat=2))
 
@@ -43,7 +43,11 @@ def direct_formula(channels, settings):
 
 
 @pytest.mark.parametrize(
-    "settings", [Settings(), Settings(structure_exponent=0.42, window_radius=1, falloff=0.2)]
+    "settings",
+    [
+        ResemblanceSettings(),
+        ResemblanceSettings(structure_exponent=0.42, window_radius=1, falloff=0.2),
+    ],
 )
 def test_equals_the_direct_formula(settings):
     channels = np.random.default_rng(0).random((3, 9, 12), np.float32) * 0.4

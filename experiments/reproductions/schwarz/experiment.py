@@ -42,7 +42,7 @@ NO_TEXT, NO_CENTRE, PEOPLE = "all but text", "all but centre", "other observers"
 
 
 @dataclass(frozen=True)
-class Results:
+class ThesisResults:
     """`scores` has a row for each model and test image; `weights` has a row a split, by model."""
 
     sets: dict[str, int]  # the number of images of each
@@ -66,7 +66,7 @@ def reproduce(
     cache: Path | None = None,
     seed: int = 0,
     progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
-) -> Results:
+) -> ThesisResults:
     """Pool the eye-tracking sets in `folders`; score the detectors on `text_set` if it is given."""
     chosen = {name: text_detector(name, classifiers) for name in detectors or DETECTORS}
     main = next(iter(chosen))
@@ -97,7 +97,7 @@ def reproduce(
         moved = [Probe(image, {main: chosen[main]}, store, seed, True) for image in images]
         full = {"translated": variants[full_model(main)]}
         _, translated = _fit_splits(_training_samples(progress(moved)), full, tests)
-    return Results(
+    return ThesisResults(
         {"/".join(folder.parts[-2:]): len(members) for folder, members in sets.items()},
         list(chosen),
         pd.DataFrame(rows),

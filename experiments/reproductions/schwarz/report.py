@@ -14,13 +14,19 @@ from gazeforage.experiments.reproductions.schwarz.experiment import (
     NO_TEXT,
     PEOPLE,
     PERCENTS,
-    Results,
+    ThesisResults,
     full_model,
 )
-from gazeforage.io.outputs import replacing
+from gazeforage.io.outputs import OutputGuard
 from gazeforage.perception.judd.features import GROUPS, NAMES
 from gazeforage.perception.text.text_saliency import FORMS
 
+FILES = {
+    "schwarz.md": "report",
+    "schwarz.json": "table of scores",
+    "schwarz_hit_rates.png": "figure",
+    "schwarz_weights.png": "figure",
+}
 TOPS = [f"top {percent}%" for percent in PERCENTS]
 # The thesis's tables 5.1 and 6.1, and the few values of its curves that its text states.
 THESIS_DETECTORS = {"swt": (0.73, 0.62, 0.67), "er": (0.81, 0.66, 0.72)}
@@ -39,7 +45,7 @@ DATA_NOTE = (
 )
 
 
-def markdown(results: Results) -> str:
+def markdown(results: ThesisResults) -> str:
     """Every table, and whether each finding repeats."""
     scores, main = results.scores, results.detectors[0]
     means = _means(scores)
@@ -99,7 +105,7 @@ def markdown(results: Results) -> str:
     return "\n".join(f"### {title}\n\n{body}\n" for title, body in sections.items())
 
 
-def findings(results: Results) -> list[list[str]]:
+def findings(results: ThesisResults) -> list[list[str]]:
     """Each claim, whether it repeats, and the figure that decides."""
     main = results.detectors[0]
     comparisons = [
@@ -152,8 +158,8 @@ def findings(results: Results) -> list[list[str]]:
     ]
 
 
-def save(results: Results, folder: Path) -> None:
-    """Write schwarz.md, schwarz.json and two figures."""
+def save(results: ThesisResults, folder: Path, guard: OutputGuard) -> None:
+    """Write the `FILES`."""
     record = {
         "format": "gazeforage-schwarz",
         "version": 1,
@@ -164,19 +170,22 @@ def save(results: Results, folder: Path) -> None:
         "translated_weights": results.translated_weights.tolist(),
         "detectors": {name: asdict(score) for name, score in results.detector_scores.items()},
     }
-    for name, text in (("md", markdown(results)), ("json", json.dumps(record, indent=1))):
-        with replacing(folder / f"schwarz.{name}") as scratch:
-            scratch.write_text(text, encoding="utf-8")
-    for name, draw in (("hit_rates", _draw_curves), ("weights", _draw_weights)):
-        with replacing(folder / f"schwarz_{name}.png") as scratch:
-            draw(results).savefig(scratch, dpi=110)
+    writers = (
+        lambda file: file.write_text(markdown(results), encoding="utf-8"),
+        lambda file: file.write_text(json.dumps(record, indent=1), encoding="utf-8"),
+        lambda file: _draw_curves(results).savefig(file, dpi=110),
+        lambda file: _draw_weights(results).savefig(file, dpi=110),
+    )
+    for (name, kind), write in zip(FILES.items(), writers, strict=True):
+        with guard.writing(folder / name, kind) as scratch:
+            write(scratch)
 
 
 def _means(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.groupby("model")[["auc", "sim", "emd", *TOPS]].mean()
 
 
-def _curves(results: Results) -> list[str]:
+def _curves(results: ThesisResults) -> list[str]:
     """The models of the thesis's figure 6.2, best first."""
     shown = {PEOPLE, *map(full_model, results.detectors), NO_TEXT, NO_CENTRE, *GROUPS}
     ranked = _means(results.scores).sort_values(TOPS[-1], ascending=False).index
@@ -204,7 +213,7 @@ def _largest(weights: np.ndarray) -> list[str]:
     return [NAMES[index] for index in np.argsort(-np.abs(weights.mean(axis=0)))]
 
 
-def _weight_table(results: Results) -> str:
+def _weight_table(results: ThesisResults) -> str:
     columns = results.weights[full_model(results.detectors[0])], results.translated_weights
     names = dict.fromkeys([*_largest(columns[0])[:6], *_largest(columns[1])[:3], "text"])
     rows = []
@@ -226,7 +235,7 @@ def _table(header: list[str], rows: list[list]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
 
 
-def _draw_curves(results: Results) -> Figure:
+def _draw_curves(results: ThesisResults) -> Figure:
     figure = Figure(figsize=(11, 4.8), layout="constrained")
     subsets = {"All test images": results.scores}
     if results.scores["has_text"].any():
@@ -246,7 +255,7 @@ def _draw_curves(results: Results) -> Figure:
     return figure
 
 
-def _draw_weights(results: Results) -> Figure:
+def _draw_weights(results: ThesisResults) -> Figure:
     figure = Figure(figsize=(11, 7), layout="constrained")
     translated = {full_model(results.detectors[0]): results.translated_weights}
     panels = {"Images as they were seen": results.weights, "Translated images": translated}

@@ -18,7 +18,7 @@ from gazeforage.experiments.training.network.examples import Example, gaze_examp
 from gazeforage.experiments.training.network.recipes import RECIPES, Recipe
 from gazeforage.experiments.training.network.teacher import FEATURE_COMPONENTS, held_out_bits, teach
 from gazeforage.experiments.training.network.tendencies import with_tendencies
-from gazeforage.io.outputs import replacing
+from gazeforage.io.outputs import OutputGuard, replacing
 from gazeforage.perception.network import STRIDE, network_maps
 from gazeforage.perception.signatures import image_signature
 
@@ -86,11 +86,21 @@ def _losses(maps: Tensor, features: Tensor, batch: dict[str, Tensor]) -> dict[st
 
 
 def train_network(
-    name: str, data: Path, work: Path, output: Path, report: Callable[[str], None]
+    name: str,
+    data: Path,
+    work: Path,
+    output: Path,
+    report: Callable[[str], None],
+    guard: OutputGuard,
 ) -> None:
     """Train and export the network. Run again with the same `work` folder, it resumes."""
     if name not in RECIPES:
         raise ValueError(f"no network {name!r}; choose from {', '.join(RECIPES)}")
+    if output.suffix.lower() != ".onnx":
+        raise ValueError(f"{output}: give a name that ends in .onnx")
+    image_list = output.with_name(NETWORK_IMAGES.name)
+    guard.check(output, "network")
+    guard.check(image_list, "list of learnt images")
     recipe, steps = RECIPES[name], RECIPES[name].steps
     work.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
@@ -143,9 +153,9 @@ def train_network(
                 f"step {step + 1}: losses {torch.stack(history).mean(0).numpy().round(3)}, {score}"
             )
             history.clear()
-    with replacing(output.with_name(NETWORK_IMAGES.name)) as scratch:
+    with guard.writing(image_list, "list of learnt images") as scratch:
         scratch.write_text(json.dumps([image_signature(e.image) for e in gaze + text], indent=0))
-    with replacing(output) as scratch:
+    with guard.writing(output, "network") as scratch:
         export(
             with_tendencies(average, data / "osie" / "train") if name == "value" else average,
             scratch,
