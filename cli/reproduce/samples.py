@@ -7,6 +7,8 @@ import typer
 
 from gazeforage.cli.options import AsJson, FigureFile, Force, Seed
 from gazeforage.cli.progress import say
+from gazeforage.cli.reproduce.figure_file import check_figure, print_and_save
+from gazeforage.io.outputs import OutputGuard
 
 
 def samples(
@@ -24,10 +26,9 @@ def samples(
     force: Force = False,
 ) -> None:
     """Train event classifiers on simulated samples, and score them against experts' labels."""
-    from gazeforage.cli.reproduce.outcome import check_figure, finish
     from gazeforage.experiments.reproductions.samples import reproduce
     from gazeforage.samples.constants import SHIPPED, read_constants
 
-    check_figure(output, None)
+    check_figure(output, guard := OutputGuard([constants], force))
     fitted = read_constants(constants or SHIPPED)
-    finish(reproduce(recordings, ppd, fitted, seed, say), output, as_json)
+    print_and_save(reproduce(recordings, ppd, fitted, seed, say), output, guard, as_json)

@@ -58,7 +58,7 @@ class SampleAgreement:
             f"{name}\n{table.round(3).to_string()}" for name, table in tables.items()
         )
 
-    def save_figure(self, path: Path) -> None:
+    def figure(self) -> Figure:
         figure = Figure((10, 7), layout="constrained")
         panels = {
             "peak_deg_s": "Peak speed (deg/s)",
@@ -73,7 +73,7 @@ class SampleAgreement:
                 axes.scatter(table["amplitude_deg"], table[column], 8, colour, label=name)
             axes.set(xlabel="Amplitude (deg)", ylabel=title)
         figure.axes[0].legend()
-        figure.savefig(path, dpi=150)
+        return figure
 
     def _mean_kappas(self) -> pd.DataFrame:
         return self.kappas.groupby("judge", sort=False).mean()
