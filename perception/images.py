@@ -32,7 +32,10 @@ _FORMAT_SUFFIXES = {
     "PSD": (".psd",),
 }
 IMAGE_SUFFIXES = frozenset(suffix for group in _FORMAT_SUFFIXES.values() for suffix in group)
+TIFF_WHITE_IS_ZERO, TIFF_RGB = 0, 2
 MOST_TINT = 8 / 255  # between the channels of a grey pixel, which JPEG can leave
+# What the decoders raise when a file's header makes no sense.
+_DAMAGE = (OSError, SyntaxError, EOFError, TypeError, OverflowError, struct.error, cv2.error)
 _TOO_LARGE = f"is past the limit of {MAX_PIXELS // 10**6} megapixels; shrink it first"
 
 
@@ -158,7 +161,7 @@ def _decode(name: str) -> np.ndarray:
             raise ValueError(
                 f"{name} is not an image that can be read; save it as JPEG, PNG or TIFF"
             ) from None
-        except (OSError, SyntaxError, EOFError, struct.error) as error:
+        except _DAMAGE as error:
             raise _damaged(name, error) from None
 
 
@@ -177,7 +180,8 @@ def _without_pillow_warnings() -> Iterator[None]:
 
 
 def _decode_deep_tiff(file: BinaryIO, name: str) -> np.ndarray | None:
-    """Pillow keeps only 8 bits of a colour, and opens neither doubles nor floats in colour."""
+    """Those that Pillow gets wrong: it keeps only 8 bits of a colour, opens no doubles, and swaps
+    the bytes of compressed big-endian floats twice."""
     header = file.read(16)
     if header[:4] not in TiffImagePlugin.PREFIXES:
         return None
@@ -185,13 +189,26 @@ def _decode_deep_tiff(file: BinaryIO, name: str) -> np.ndarray | None:
     file.seek(tags.next)
     tags.load(file)
     field = ExifTags.Base
-    bits = max(tags.get(field.BitsPerSample, (1,)))
-    is_rgb = tags.get(field.PhotometricInterpretation) == 2
-    is_interleaved = tags.get(field.PlanarConfiguration, 1) == 1  # OpenCV misreads the others
-    if not (bits > 8 and is_interleaved if is_rgb else bits > 32):
+    bits, meaning = (
+        max(tags.get(field.BitsPerSample, (1,))),
+        tags.get(field.PhotometricInterpretation),
+    )
+    if bits <= 8:
+        return None
+    is_rgb = meaning == TIFF_RGB
+    if meaning == TIFF_WHITE_IS_ZERO or (is_rgb and tags.get(field.PlanarConfiguration) == 2):
+        # Both libraries would return wrong values for these.
+        raise ValueError(
+            f"{name} is a {bits}-bit TIFF with inverted values or separate colour planes, which"
+            " cannot be read; save it as PNG, or as an ordinary TIFF"
+        )
+    is_swapped_twice = bits == 32 and header[:2] == b"MM" and tags.get(field.Compression, 1) != 1
+    if not (is_rgb or bits > 32 or is_swapped_twice):
         return None
     _check_size(tags.get(field.ImageWidth, 0), tags.get(field.ImageLength, 0), name)
-    return _decode_with_opencv(file)
+    pixels = _decode_with_opencv(file)
+    has_unused_channel = tags.get(field.ExtraSamples) == (0,)
+    return pixels[..., :3] if pixels is not None and has_unused_channel else pixels
 
 
 def _suits_opencv(picture: Any, file: BinaryIO) -> bool:

@@ -94,6 +94,15 @@ def test_a_map_that_is_not_plain_grey_is_refused(tmp_path, pixels, cause):
         read_grey_map(tmp_path / "a.png")
 
 
+@pytest.mark.parametrize(("tag", "value"), [(284, 2), (262, 0)], ids=["planes", "inverted"])
+def test_deep_tiffs_that_would_be_misread_are_refused(tmp_path, tag, value):
+    content = write_tiff(path := tmp_path / "a.tif", np.uint16(RGB)).read_bytes()
+    start = content.rindex(struct.pack("<HHI", tag, 3, 1)) + 8
+    path.write_bytes(content[:start] + bytes([value]) + content[start + 1 :])
+    with pytest.raises(ValueError, match=r"a\.tif is a 16-bit TIFF.*save it as PNG"):
+        read_image(path)
+
+
 def test_a_stereo_photograph_gives_its_first_view(tmp_path):
     left, right = Image.fromarray(RGB), Image.fromarray(~RGB)
     left.save(tmp_path / "a.mpo", save_all=True, append_images=[right])
