@@ -49,9 +49,9 @@ def find_text(
     """Find text by looking closely at a few places."""
     from gazeforage.io.inputs import list_inputs
     from gazeforage.model import load_model
+    from gazeforage.perception.targets import text_target
     from gazeforage.search.batch import Outputs, SearchBatch
     from gazeforage.search.searching import Search, checked_budget
-    from gazeforage.search.targets import text_target
     from gazeforage.settings import pixels_per_degree
 
     checked_budget(fixations, seconds, glance)

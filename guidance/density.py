@@ -15,51 +15,70 @@ from gazeforage.guidance import kernels, landscape, memory
 from gazeforage.guidance.compiled import compiled, dot, inlined
 from gazeforage.guidance.memory import Floats, Track
 
-TERMS = (
-    # The landscape
-    "saliency",
-    "value",
-    "value_above_mean",
-    "value_peak",
-    "value_early",
-    "value_nearby",
-    "value_surround",
-    "text",
-    "face",
-    # Acuity, which falls with eccentricity, times a sharp and a blurred map
-    "acuity_value",
-    "acuity_surround",
-    # Proto-objects of the chosen landscape
-    "object",
-    "same_object",
-    # Depletion
-    "inhibition",
-    "inhibition_value",
-    "familiarity",
-    "object_depletion",
-    "return",
-    # The place in the image
-    "centre",
-    "off_centre_x",
-    "off_centre_y",
-    "low",
-    "edge",
-    # The shift itself
-    "length",
-    "short",
-    "horizontal",
-    "horizontal_length",
-    "oblique",
-    "level",
-    "upright",
-    "rightward",
-    "downward",
-    # The shift against the one before
-    "momentum",
-    "momentum_length",
-    "in_line",
-    "straight_on",
-    "straight_back",
+Term = np.float32
+
+
+class LandscapeTerms(NamedTuple):
+    """The maps at a cell, those times acuity, and the chosen landscape's proto-objects."""
+
+    saliency: Term
+    value: Term
+    value_above_mean: Term
+    value_peak: Term
+    value_early: Term
+    value_nearby: Term
+    value_surround: Term
+    text: Term
+    face: Term
+    acuity_value: Term
+    acuity_surround: Term
+    object: Term
+    same_object: Term
+
+
+class DepletionTerms(NamedTuple):
+    """What earlier fixations have left at a cell."""
+
+    inhibition: Term
+    inhibition_value: Term
+    familiarity: Term
+    object_depletion: Term
+    return_: Term
+
+
+class PositionTerms(NamedTuple):
+    """Where a cell lies in the image."""
+
+    centre: Term
+    off_centre_x: Term
+    off_centre_y: Term
+    low: Term
+    edge: Term
+
+
+class SaccadeTerms(NamedTuple):
+    """The length and direction of the shift to a cell, and its angle to the shift before."""
+
+    length: Term
+    short: Term
+    horizontal: Term
+    horizontal_length: Term
+    oblique: Term
+    level: Term
+    upright: Term
+    rightward: Term
+    downward: Term
+    momentum: Term
+    momentum_length: Term
+    in_line: Term
+    straight_on: Term
+    straight_back: Term
+
+
+TERMS = tuple(
+    name.rstrip("_")
+    for group in (LandscapeTerms, DepletionTerms, PositionTerms, SaccadeTerms)
+    for name in group._fields
 )
 TERM_COUNT = len(TERMS)
 # A regime's number is twice its action plus its landscape.
@@ -67,7 +86,7 @@ REGIMES = tuple(f"{a}_{w}" for a in memory.ACTIONS for w in landscape.LANDSCAPES
 LOWEST_ENERGY = -40.0  # below the best cell's; anything lower has no probability
 
 
-class Vantage(NamedTuple):
+class ShiftOrigin(NamedTuple):
     """The part of the track that the terms need, worked out once for all cells."""
 
     column: np.float32
@@ -85,11 +104,11 @@ class Vantage(NamedTuple):
 
 
 @inlined
-def vantage_of(track: Track, objects: Floats, tables: Floats, columns: int) -> Vantage:
+def origin_of(track: Track, objects: Floats, tables: Floats, columns: int) -> ShiftOrigin:
     reach = tables.shape[1] // 2
     column, row = int(track[memory.X]), int(track[memory.Y])
     label = objects[landscape.OBJECTS, row, column]
-    return Vantage(
+    return ShiftOrigin(
         np.float32(column),
         np.float32(row),
         np.uint64(reach - column),
@@ -117,7 +136,7 @@ def _peaked(cosine: np.float32) -> np.float32:
 def terms_at(
     y: np.uint64,
     x: np.uint64,
-    at: Vantage,
+    at: ShiftOrigin,
     saliency: Floats,
     value: Floats,
     objects: Floats,
@@ -143,55 +162,59 @@ def terms_at(
     worth, surround = value[landscape.LOG_MAP, y, x], value[landscape.SURROUND, y, x]
     label = objects[landscape.OBJECTS, y, x]
     inhibition = traces[memory.PLACES, y, x]
-    of_the_place = (
-        saliency[landscape.LOG_MAP, y, x],
-        worth,
-        max(worth, zero),
-        max(worth - np.float32(2), zero),
-        value[landscape.EARLY, y, x],
-        value[landscape.NEARBY, y, x] - worth,
-        surround - worth,
-        value[landscape.TEXT, y, x],
-        value[landscape.FACE, y, x],
-        acuity * worth,
-        acuity * surround,
-        min(label, one),
-        one if label == at.label else zero,
-        min(inhibition, np.float32(3)),
-        min(inhibition, one) * worth,
-        min(traces[memory.SPOTS, y, x], one),
-        min(traces[memory.VISITED_OBJECTS, y, x], np.float32(3)),
-        at.has_last * tables[kernels.FOVEA, at.last_table_y + y, at.last_table_x + x],
-        value[landscape.CENTRE, y, x],
-        across * across,
-        down * down,
-        down,
-        value[landscape.EDGE, y, x],
+    maps = LandscapeTerms(
+        saliency=saliency[landscape.LOG_MAP, y, x],
+        value=worth,
+        value_above_mean=max(worth, zero),
+        value_peak=max(worth - np.float32(2), zero),
+        value_early=value[landscape.EARLY, y, x],
+        value_nearby=value[landscape.NEARBY, y, x] - worth,
+        value_surround=surround - worth,
+        text=value[landscape.TEXT, y, x],
+        face=value[landscape.FACE, y, x],
+        acuity_value=acuity * worth,
+        acuity_surround=acuity * surround,
+        object=min(label, one),
+        same_object=one if label == at.label else zero,
     )
-    of_the_shift = (
-        length,
-        short,
-        cos * cos - half,
-        (cos * cos - half) * length,
-        np.float32(4) * (cos * sin) * (cos * sin),
-        level,
-        upright,
-        cos,
-        sin,
-        turn,
-        turn * length,
-        turn * turn,
-        aligned if turn > zero else zero,
-        zero if turn > zero else aligned,
+    depletion = DepletionTerms(
+        inhibition=min(inhibition, np.float32(3)),
+        inhibition_value=min(inhibition, one) * worth,
+        familiarity=min(traces[memory.SPOTS, y, x], one),
+        object_depletion=min(traces[memory.VISITED_OBJECTS, y, x], np.float32(3)),
+        return_=at.has_last * tables[kernels.FOVEA, at.last_table_y + y, at.last_table_x + x],
     )
-    return of_the_place + of_the_shift
+    position = PositionTerms(
+        centre=value[landscape.CENTRE, y, x],
+        off_centre_x=across * across,
+        off_centre_y=down * down,
+        low=down,
+        edge=value[landscape.EDGE, y, x],
+    )
+    saccade = SaccadeTerms(
+        length=length,
+        short=short,
+        horizontal=cos * cos - half,
+        horizontal_length=(cos * cos - half) * length,
+        oblique=np.float32(4) * (cos * sin) * (cos * sin),
+        level=level,
+        upright=upright,
+        rightward=cos,
+        downward=sin,
+        momentum=turn,
+        momentum_length=turn * length,
+        in_line=turn * turn,
+        straight_on=aligned if turn > zero else zero,
+        straight_back=zero if turn > zero else aligned,
+    )
+    return maps[:] + depletion[:] + position[:] + saccade[:]  # Numba joins only plain tuples
 
 
 @inlined
 def energy_at(
     y: np.uint64,
     x: np.uint64,
-    at: Vantage,
+    at: ShiftOrigin,
     action: int,
     weights: tuple[np.float32, ...],
     saliency: Floats,
@@ -238,7 +261,7 @@ def weigh_cells(
     Returns the log of the sum of exp(energy).
     """
     objects = value if regime % 2 else saliency
-    at, fixed = vantage_of(track, objects, tables, columns), to_fixed_tuple(weights, TERM_COUNT)
+    at, fixed = origin_of(track, objects, tables, columns), to_fixed_tuple(weights, TERM_COUNT)
     rows, pitch = np.uint64(mass.shape[0]), np.uint64(mass.shape[1])
     # A whole number near the top serves as well as the top, and its maximum vectorises.
     whole_top = np.int32(landscape.FORBIDDEN)

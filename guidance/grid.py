@@ -48,8 +48,11 @@ class Grid:
 
     def to_cells(self, pixels: ArrayLike) -> NDArray[np.float64]:
         """(x, y) in pixels to (x, y) in cells. Points off the image go to its nearest edge."""
-        limit = np.array([self.columns, self.rows]) - 1e-6
-        return np.clip(np.asarray(pixels, float) / self.cell_px, 0, limit)
+        return self.inside(np.asarray(pixels, float) / self.cell_px)
+
+    def inside(self, cells: ArrayLike) -> NDArray[np.float64]:
+        """(x, y) in cells, with points off the grid moved to its nearest edge."""
+        return np.minimum(np.maximum(cells, 0.0), (self.columns - 1e-6, self.rows - 1e-6))
 
     def to_pixels(self, cells: ArrayLike) -> NDArray[np.float64]:
         """Rounded down to a thousandth of a pixel: short in a table, and never off the image."""

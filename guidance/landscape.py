@@ -1,5 +1,6 @@
 """The maps of a scene, on the walk's grid and in the form that its loops read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -65,19 +66,15 @@ class Landscape:
         layers[CENTRE] = np.outer(*(np.exp(-24 * (d / len(d)) ** 2) for d in (y, x)))
         rim_x, rim_y = (np.exp((d - len(d) / 2) * grid.cell_deg / EDGE_DEG) for d in (x, y))
         layers[EDGE] = rim_x + rim_y[:, None]
-        return cls(grid, _saliency_layers(grid, saliency), padded)
+        return cls(grid, _saliency_layers(grid, saliency), _finite(padded))
 
     def with_saliency(self, saliency: Map) -> "Landscape":
         return Landscape(self.grid, _saliency_layers(self.grid, saliency), self.value)
 
-    def with_priority(self, priority: Map) -> "Landscape":
-        """Multiply the density by a map. The gaze never lands where it is zero."""
-        weight = self.grid.resample(priority)
-        if not weight.max() > 0:
+    def with_priority(self, weight: NDArray[np.float32]) -> "Landscape":
+        """Multiply the density by a (rows, columns) weight. No cell that has none is landed on."""
+        if not _finite(weight).max() > 0:
             raise ValueError("the priority map is zero everywhere: there is nowhere to look")
-        # A cell that is partly forbidden is forbidden, unless no cell is wholly allowed.
-        whole = weight * (self.grid.resample((priority <= 0).astype(np.float32)) < 1e-3)
-        weight = whole if whole.any() else weight
         value = self.grid.layers(len(self.value))
         value[:] = self.value
         layer = value[PRIORITY, :, : self.grid.columns]
@@ -100,8 +97,22 @@ class Landscape:
         return (self.saliency, self.value)[LANDSCAPES.index(which)][..., : self.grid.columns]
 
 
+# The landscape as it looks from a point, given in pixels.
+View = Callable[[NDArray[np.float64]], Landscape]
+
+
+def _finite(layers: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The compiled loops would turn a NaN into fixations in the top left corner."""
+    if not np.isfinite(layers).all():
+        raise ValueError(
+            "a map holds a value that is not a finite number, so there is no density to sample; "
+            "if the map is not your own, please report this with your libraries' versions"
+        )
+    return layers
+
+
 def _relative(grid: Grid, values: Map | None) -> NDArray[np.float32]:
-    height = None if values is None else grid.resample(values)
+    height = None if values is None else _finite(grid.resample(values))
     if height is None or not height.max() > 0:
         return np.ones((grid.rows, grid.columns), np.float32)
     return height / height.mean() + np.float32(FLOOR)
@@ -111,4 +122,4 @@ def _saliency_layers(grid: Grid, saliency: Map | None) -> NDArray[np.float32]:
     layers = grid.layers(OBJECTS + 1)
     height = _relative(grid, saliency)
     layers[..., : grid.columns] = np.log(height), label_hills(height)
-    return layers
+    return _finite(layers)

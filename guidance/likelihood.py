@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from gazeforage.guidance import walk
 from gazeforage.guidance.density import REGIMES, TERM_COUNT
-from gazeforage.guidance.forager import View
 from gazeforage.guidance.grid import Grid
-from gazeforage.guidance.landscape import Landscape
-from gazeforage.guidance.memory import CONTEXTS, FLY, TRACES
+from gazeforage.guidance.landscape import Landscape, View
+from gazeforage.guidance.memory import CONTEXTS, FEED, FLY, TRACES
 from gazeforage.guidance.parameters import SCOPES, SHAPES, WalkParameters, locate
-from gazeforage.guidance.replay import Notes, Variants, replay
+from gazeforage.guidance.replay import ReplayedShifts, Variants, replay
 
 LOG_STEP = 0.01  # for the slopes of shape parameters
 Doubles = NDArray[np.float64]
@@ -75,27 +74,27 @@ def _variant_tables(
     parameters: WalkParameters, shapes: tuple[str, ...], reach: int, cell_deg: float
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     grid = Grid(reach, reach, reach, reach, cell_deg)
-    rules = [walk.rules_for(nudged, grid) for nudged in _nudged(parameters, shapes)]
-    if not rules:
+    prepared = [walk.prepare(nudged, grid) for nudged in _nudged(parameters, shapes)]
+    if not prepared:
         return np.zeros((0, 1, 1, 1), np.float32), np.zeros((0, TRACES), np.float32)
-    return np.stack([r.tables for r in rules]), np.stack([r.kept for r in rules])
+    return np.stack([r.tables for r in prepared]), np.stack([r.kept for r in prepared])
 
 
-def take_notes(
+def replay_shifts(
     parameters: WalkParameters,
     trials: Trials,
     kinds: NDArray[np.int64],
     shapes: tuple[str, ...] | None = None,
-) -> tuple[Notes, walk.Eye]:
+) -> tuple[ReplayedShifts, walk.EyeArrays]:
     """Replay each scanpath as one kind of observer; with `shapes`, note the slopes too."""
     grid, size, count = trials.landscape.grid, trials.views.shape, len(shapes or ())
-    rules, eye = walk.rules_for(parameters, grid), walk.new_eye(grid)
+    prepared, eye = walk.prepare(parameters, grid), walk.eye_arrays(grid)
     eye.stream[0] = hash(float(trials.points.sum())) % 2**63
-    tables = _variant_tables(parameters, shapes or (), rules.tables.shape[1] // 2, grid.cell_deg)
+    tables = _variant_tables(parameters, shapes or (), prepared.tables.shape[1] // 2, grid.cell_deg)
     slopes = np.zeros(
         (*((0, 0) if shapes is None else size), len(REGIMES), TERM_COUNT + count), "f4"
     )
-    notes = Notes(
+    replayed = ReplayedShifts(
         np.zeros((*size, len(CONTEXTS))),
         np.zeros((*size, len(REGIMES))),
         np.full((*size, 2), 0.5),
@@ -103,7 +102,7 @@ def take_notes(
         slopes,
     )
     replay(
-        rules,
+        prepared,
         eye,
         trials.saliencies,
         trials.landscape.value,
@@ -112,24 +111,24 @@ def take_notes(
         trials.scored,
         kinds,
         Variants(*tables, grid.layers(count, TRACES)),
-        notes,
+        replayed,
     )
-    return notes, eye
+    return replayed, eye
 
 
-def _transitions(notes: Notes) -> Doubles:
+def _transitions(replayed: ReplayedShifts) -> Doubles:
     """(scanpaths, fixations, last action, action, landscape)."""
-    action = np.stack([notes.to_feed, 1 - notes.to_feed], -1)
-    landscape = np.stack([1 - notes.to_value, notes.to_value], -1)
+    action = np.stack([replayed.to_feed, 1 - replayed.to_feed], -1)
+    landscape = np.stack([1 - replayed.to_value, replayed.to_value], -1)
     return action[..., None] * landscape[:, :, None]
 
 
-def _forward(notes: Notes) -> tuple[Doubles, Doubles, Doubles]:
+def _forward(replayed: ReplayedShifts) -> tuple[Doubles, Doubles, Doubles]:
     """Each shift's log chance given those before, the belief in the last action, and the
     transitions times the evidence, scaled so that they carry one belief to the next."""
-    top = notes.log_chance.max(-1)
-    evidence = np.exp(notes.log_chance - top[..., None]).reshape(*top.shape, 1, 2, 2)
-    moves = _transitions(notes) * evidence
+    top = replayed.log_chance.max(-1)
+    evidence = np.exp(replayed.log_chance - top[..., None]).reshape(*top.shape, 1, 2, 2)
+    moves = _transitions(replayed) * evidence
     belief, totals = np.zeros((len(top), top.shape[1] + 1, 2)), np.empty_like(top)
     belief[:, 0, FLY] = 1
     for step in range(top.shape[1]):
@@ -139,9 +138,11 @@ def _forward(notes: Notes) -> tuple[Doubles, Doubles, Doubles]:
     return top + np.log(totals), belief[:, :-1], moves / totals[..., None, None, None]
 
 
-def _as_every_kind(parameters: WalkParameters, trials: Trials) -> tuple[Notes, walk.Eye]:
+def _as_every_kind(
+    parameters: WalkParameters, trials: Trials
+) -> tuple[ReplayedShifts, walk.EyeArrays]:
     count = len(parameters.observers)
-    return take_notes(
+    return replay_shifts(
         parameters, trials.repeated(count), np.tile(np.arange(count), len(trials.views))
     )
 
@@ -157,18 +158,37 @@ def bits_over_uniform(parameters: WalkParameters, trials: Trials) -> Doubles:
 
 def next_cell_chances(parameters: WalkParameters, history: Trials) -> Doubles:
     """(rows, columns): where the gaze goes after the one scanpath in `history`."""
-    notes, eye = _as_every_kind(parameters, history)
-    steps, belief, _ = _forward(notes)
+    replayed, eye = _as_every_kind(parameters, history)
+    steps, belief, _ = _forward(replayed)
     evidence = steps.sum(1)
     kinds = np.exp(evidence - np.logaddexp.reduce(evidence))
-    regimes = np.einsum("k,ka,kabl->kbl", kinds, belief[:, -1], _transitions(notes)[:, -1])
+    regimes = np.einsum("k,ka,kabl->kbl", kinds, belief[:, -1], _transitions(replayed)[:, -1])
     grid, value = history.landscape.grid, history.landscape.value
-    rules, saliency = walk.rules_for(parameters, grid), history.saliencies[history.views[0, -1]]
+    prepared, saliency = walk.prepare(parameters, grid), history.saliencies[history.views[0, -1]]
     chances = np.zeros(eye.mass.shape)
     for (kind, regime), share in np.ndenumerate(regimes.reshape(len(kinds), -1)):
-        walk.weigh_regime(rules, kind, regime, eye, saliency, value)
+        walk.weigh_regime(prepared, kind, regime, eye, saliency, value)
         chances += share / eye.rows_up_to[-1] * eye.mass
     return chances[:, : grid.columns]
+
+
+def draw_hidden(
+    parameters: WalkParameters, history: Trials, shares: Doubles
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Kinds of observer, and the action that led to each fixation, given one scanpath.
+
+    `shares` is (draws, fixations + 1) of uniform numbers. The actions are sampled backwards.
+    """
+    steps, belief, moves = _forward(_as_every_kind(parameters, history)[0])
+    evidence = steps.sum(1)
+    up_to = np.exp(evidence - evidence.max()).cumsum()
+    kinds = np.searchsorted(up_to, shares[:, -1] * up_to[-1])
+    actions = np.empty((len(shares), steps.shape[1]), np.int64)
+    odds = belief[kinds, -1]
+    for step in reversed(range(steps.shape[1])):
+        actions[:, step] = shares[:, step] * odds.sum(1) >= odds[:, FEED]
+        odds = belief[kinds, step - 1] * moves[kinds, step - 1, :, actions[:, step]].sum(-1)
+    return kinds, actions
 
 
 def known_log_chances(
@@ -178,8 +198,8 @@ def known_log_chances(
     part in its gradient: (shifts, names). A shape's slope is with respect to its logarithm.
     """
     shapes = tuple(name for name in names if name in SHAPES)
-    notes, _ = take_notes(parameters, trials, kinds, shapes if names else None)
-    steps, belief, moves = _forward(notes)
+    replayed, _ = replay_shifts(parameters, trials, kinds, shapes if names else None)
+    steps, belief, moves = _forward(replayed)
     scored = trials.scored
     if not names:
         return float(steps.sum()), np.zeros((scored.sum(), 0), np.float32)
@@ -190,16 +210,16 @@ def known_log_chances(
         future = weighed.sum((2, 3))
     posterior = posterior[scored]
     regimes, actions = posterior.sum(1), posterior.sum(3)
-    by_regime = regimes.reshape(-1, len(REGIMES), 1) * notes.slopes[scored]
+    by_regime = regimes.reshape(-1, len(REGIMES), 1) * replayed.slopes[scored]
     choices = np.zeros((len(posterior), len(REGIMES), 2))
-    choices[:, ::2, 0] = actions[..., 0] - actions.sum(2) * notes.to_feed[scored]
-    choices[:, ::2, 1] = regimes[..., 1] - regimes.sum(2) * notes.to_value[scored]
+    choices[:, ::2, 0] = actions[..., 0] - actions.sum(2) * replayed.to_feed[scored]
+    choices[:, ::2, 1] = regimes[..., 1] - regimes.sum(2) * replayed.to_value[scored]
     rows = np.concatenate([by_regime[..., :TERM_COUNT], choices], 2)
     by_scope = np.stack([rows[:, members].sum(1) for members in SCOPES.values()], 1)
     scope, row, context = _places(tuple(name for name in names if name not in SHAPES))
     scores = np.empty((len(posterior), len(names)), np.float32)
     is_shape = np.isin(names, shapes)
-    scores[:, ~is_shape] = by_scope[:, scope, row] * notes.context[scored][:, context]
+    scores[:, ~is_shape] = by_scope[:, scope, row] * replayed.context[scored][:, context]
     directions = np.array([_direction(parameters, name) for name in shapes])
     scores[:, is_shape] = by_regime[..., TERM_COUNT:].sum(1) * directions / LOG_STEP
     return float(steps.sum()), scores

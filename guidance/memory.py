@@ -1,6 +1,7 @@
 """What an eye carries from one fixation to the next: its last shifts, and what it has depleted."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,24 +19,34 @@ ACTIONS = ("feed", "fly")
 PLACES, SPOTS, VISITED_OBJECTS = range(3)
 TRACES = 3
 
+
+class HistoryContext(NamedTuple):
+    """How far the scanpath has come, and the shift that led here."""
+
+    always: float
+    first: float
+    second: float
+    early: float
+    last_length: float
+    last_short: float
+    last_turn: float
+
+
+class PlaceContext(NamedTuple):
+    """What lies under the gaze, and how long the eye has been on it."""
+
+    value: float
+    patch: float
+    face: float
+    text: float
+    in_object: float
+    stay: float
+    reach: float
+    dwell: float
+
+
 # What is known at a fixation. Any weight can depend linearly on any of these.
-CONTEXTS = (
-    "always",
-    "first",
-    "second",
-    "early",
-    "last_length",
-    "last_short",
-    "last_turn",
-    "value",
-    "patch",
-    "face",
-    "text",
-    "in_object",
-    "stay",
-    "reach",
-    "dwell",
-)
+CONTEXTS = HistoryContext._fields + PlaceContext._fields
 
 # People hardly look at emptier places, and weights extrapolated there can change their sign.
 LOWEST_LOG_VALUE = -2.5
@@ -95,18 +106,25 @@ def deplete(traces: Floats, track: Track, value: Floats, tables: Floats, kept: F
 def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> None:
     """Fill `context` in the order of `CONTEXTS`, each of about unit size."""
     column, row, index = int(track[X]), int(track[Y]), track[INDEX]
-    context[0] = 1
-    context[1] = index == 0
-    context[2] = index == 1
-    context[3] = math.exp(-index / 4)
-    context[4] = math.log((track[LENGTH_DEG] + 0.5) / (TYPICAL_SHIFT_DEG + 0.5))
-    context[5] = math.exp(-track[LENGTH_DEG])
-    context[6] = track[TURN]
-    context[7] = (max(value[LOG_MAP, row, column], LOWEST_LOG_VALUE) - 1.5) / 2
-    context[8] = max(value[SURROUND, row, column], LOWEST_LOG_VALUE) - 1
-    context[9] = value[FACE, row, column]
-    context[10] = value[TEXT, row, column]
-    context[11] = value[OBJECTS, row, column] > 0
-    context[12] = 1 - 0.5 ** track[STAY]
-    context[13] = value[REACH, row, column]
-    context[14] = value[DWELL, row, column]
+    history = HistoryContext(
+        always=1.0,
+        first=np.float64(index == 0),
+        second=np.float64(index == 1),
+        early=math.exp(-index / 4),
+        last_length=math.log((track[LENGTH_DEG] + 0.5) / (TYPICAL_SHIFT_DEG + 0.5)),
+        last_short=math.exp(-track[LENGTH_DEG]),
+        last_turn=track[TURN],
+    )
+    place = PlaceContext(
+        value=(max(value[LOG_MAP, row, column], LOWEST_LOG_VALUE) - 1.5) / 2,
+        patch=max(value[SURROUND, row, column], LOWEST_LOG_VALUE) - 1,
+        face=np.float64(value[FACE, row, column]),
+        text=np.float64(value[TEXT, row, column]),
+        in_object=np.float64(value[OBJECTS, row, column] > 0),
+        stay=1 - 0.5 ** track[STAY],
+        reach=np.float64(value[REACH, row, column]),
+        dwell=np.float64(value[DWELL, row, column]),
+    )
+    known = history[:] + place[:]
+    for position in range(len(known)):
+        context[position] = known[position]

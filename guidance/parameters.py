@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gazeforage.guidance.density import REGIMES, TERM_COUNT, TERMS
 from gazeforage.guidance.landscape import LANDSCAPES
-from gazeforage.guidance.memory import ACTIONS, CONTEXTS
+from gazeforage.guidance.memory import ACTIONS, CONTEXTS, FEED, FLY
 
 # Rows after the terms: the log odds of feeding (scope: the last action), the log odds of
 # choosing the value landscape (scope: this action), and the log duration in ms.
@@ -30,6 +30,7 @@ SCOPES = {
     **{regime: (i,) for i, regime in enumerate(REGIMES)},
 }
 LARGEST_WEIGHT = 1e5
+LEAST_SHARE_OF_SAY = 0.25  # of the stronger landscape's mean weight
 
 
 class Shape(NamedTuple):
@@ -139,6 +140,27 @@ class WalkParameters:
                     for regime in SCOPES[scope]:
                         table[regime, row, context] += value
         return tables[0] + tables[1:]
+
+    def uses(self, *terms: str) -> bool:
+        """Whether any of these terms has a weight."""
+        return bool(self.weights[:, :, [TERMS.index(term) for term in terms]].any())
+
+    @cached_property
+    def guides(self) -> tuple[str, ...]:
+        """The landscapes whose maps have a real say in where the gaze goes, the strongest first."""
+        weights = self.weights.mean(axis=0)[..., CONTEXTS.index("always")]
+        to_feed, to_value = (
+            0.5 + np.tanh(weights[::2, row] / 2) / 2 for row in (TO_FEED, TO_VALUE)
+        )
+        feeding = to_feed[FLY] / (1 - to_feed[FEED] + to_feed[FLY] + 1e-12)  # in the long run
+        shares = np.array([[feeding], [1 - feeding]]) * np.column_stack([1 - to_value, to_value])
+        say = {}
+        for place, name in enumerate(LANDSCAPES):
+            # A landscape's proto-objects count only in the regimes that chose it.
+            own_objects = np.abs(weights[place::2, TERMS.index("object")]) @ shares[:, place]
+            say[name] = np.abs(weights[:, TERMS.index(name)]) @ shares.ravel() + own_objects / 4
+        least = max(*say.values(), 0.01) * LEAST_SHARE_OF_SAY
+        return tuple(sorted((n for n in say if say[n] >= least), key=say.__getitem__, reverse=True))
 
     def kept_after(self, seconds: float) -> NDArray[np.float32]:
         """The share of each trace that is left after that time."""

@@ -13,8 +13,8 @@ from gazeforage.guidance.density import (
     TERM_COUNT,
     cell_at_quantile,
     energy_at,
+    origin_of,
     terms_at,
-    vantage_of,
 )
 from gazeforage.guidance.memory import Floats
 from gazeforage.guidance.parameters import TO_FEED, TO_VALUE
@@ -24,7 +24,7 @@ REGIME_COUNT = len(REGIMES)
 SLOPE_SAMPLES = 12
 
 
-class Notes(NamedTuple):
+class ReplayedShifts(NamedTuple):
     """For each scanpath and fixation, about the shift away from it."""
 
     context: NDArray[np.float64]  # (..., contexts)
@@ -44,8 +44,8 @@ class Variants(NamedTuple):
 
 @compiled
 def replay(
-    rules: walk.Rules,
-    eye: walk.Eye,
+    prepared: walk.PreparedWalk,
+    eye: walk.EyeArrays,
     saliencies: Floats,
     value: Floats,
     points: NDArray[np.float64],
@@ -53,7 +53,7 @@ def replay(
     scored: NDArray[np.bool_],
     kinds: NDArray[np.int64],
     variants: Variants,
-    notes: Notes,
+    replayed: ReplayedShifts,
 ) -> None:
     """`points` is (scanpaths, fixations, 2) in cells. `views` picks each fixation's saliency, and
     is -1 past a scanpath's end. The eye is left as it was ready for the last shift.
@@ -68,54 +68,48 @@ def replay(
                 break
             if step > 0:
                 memory.move(
-                    track, value, rules.cell_deg, points[path, step, 0], points[path, step, 1]
+                    track, value, prepared.cell_deg, points[path, step, 0], points[path, step, 1]
                 )
-            memory.read_context(track, value, eye.context)
-            memory.deplete(eye.traces, track, value, rules.tables, rules.kept)
+            walk.deplete(prepared, eye, value)
             for variant in range(len(variants.traces)):
                 tables, kept = variants.tables[variant], variants.kept[variant]
                 memory.deplete(variants.traces[variant], track, value, tables, kept)
             for known in range(len(eye.context)):
-                notes.context[path, step, known] = eye.context[known]
+                replayed.context[path, step, known] = eye.context[known]
             kind, saliency = kinds[path], saliencies[views[path, step]]
             for action in range(2):
-                notes.to_feed[path, step, action] = walk.chance_of(
-                    rules, kind, TO_FEED, action, eye
+                replayed.to_feed[path, step, action] = walk.chance_of(
+                    prepared, kind, TO_FEED, action, eye
                 )
-                notes.to_value[path, step, action] = walk.chance_of(
-                    rules, kind, TO_VALUE, action, eye
+                replayed.to_value[path, step, action] = walk.chance_of(
+                    prepared, kind, TO_VALUE, action, eye
                 )
             for regime in range(REGIME_COUNT if scored[path, step] else 0):
                 cell = int(points[path, step + 1, 0]), int(points[path, step + 1, 1])
-                log_total = walk.weigh_regime(rules, kind, regime, eye, saliency, value)
-                energy = _energy(
-                    cell, regime, eye, saliency, value, eye.traces, rules.tables, rules
-                )
-                notes.log_chance[path, step, regime] = energy - log_total
-                if len(notes.slopes):
-                    slopes = notes.slopes[path, step, regime]
-                    _note_slopes(cell, regime, eye, saliency, value, rules, variants, slopes)
+                log_total = walk.weigh_regime(prepared, kind, regime, eye, saliency, value)
+                energy = _energy(cell, regime, eye, saliency, value, prepared)
+                replayed.log_chance[path, step, regime] = energy - log_total
+                if len(replayed.slopes):
+                    slopes = replayed.slopes[path, step, regime]
+                    _note_slopes(cell, regime, eye, saliency, value, prepared, variants, slopes)
 
 
 @compiled
 def _energy(
     cell: tuple[int, int],
     regime: int,
-    eye: walk.Eye,
+    eye: walk.EyeArrays,
     saliency: Floats,
     value: Floats,
-    traces: Floats,
-    tables: Floats,
-    rules: walk.Rules,
+    prepared: walk.PreparedWalk,
 ) -> float:
     objects = value if regime % 2 else saliency
-    at, weights = (
-        vantage_of(eye.track, objects, tables, rules.columns),
-        to_fixed_tuple(eye.weights, TERM_COUNT),
-    )
-    x, y = np.uint64(cell[0]), np.uint64(cell[1])
+    at = origin_of(eye.track, objects, prepared.tables, prepared.columns)
+    x, y, weights = np.uint64(cell[0]), np.uint64(cell[1]), to_fixed_tuple(eye.weights, TERM_COUNT)
     return float(
-        energy_at(y, x, at, regime // 2, weights, saliency, value, objects, traces, tables)
+        energy_at(
+            y, x, at, regime // 2, weights, saliency, value, objects, eye.traces, prepared.tables
+        )
     )
 
 
@@ -123,10 +117,10 @@ def _energy(
 def _note_slopes(
     cell: tuple[int, int],
     regime: int,
-    eye: walk.Eye,
+    eye: walk.EyeArrays,
     saliency: Floats,
     value: Floats,
-    rules: walk.Rules,
+    prepared: walk.PreparedWalk,
     variants: Variants,
     slopes: Floats,
 ) -> None:
@@ -135,18 +129,18 @@ def _note_slopes(
     With a random offset that mean is unbiased, and far cheaper than a sum over all cells.
     """
     objects = value if regime % 2 else saliency
-    at = vantage_of(eye.track, objects, rules.tables, rules.columns)
+    at = origin_of(eye.track, objects, prepared.tables, prepared.columns)
     weights, share = to_fixed_tuple(eye.weights, TERM_COUNT), 1.0
     for sample in range(SLOPE_SAMPLES + 1):
         if sample > 0:
             quantile = (sample - uniform(eye.stream)) / SLOPE_SAMPLES
             cell, share = cell_at_quantile(eye.mass, eye.rows_up_to, quantile), -1 / SLOPE_SAMPLES
         x, y, action = np.uint64(cell[0]), np.uint64(cell[1]), regime // 2
-        terms = terms_at(y, x, at, saliency, value, objects, eye.traces, rules.tables)
+        terms = terms_at(y, x, at, saliency, value, objects, eye.traces, prepared.tables)
         for term in range(TERM_COUNT):
             slopes[term] += share * terms[term]
         energy = energy_at(
-            y, x, at, action, weights, saliency, value, objects, eye.traces, rules.tables
+            y, x, at, action, weights, saliency, value, objects, eye.traces, prepared.tables
         )
         for variant in range(len(variants.traces)):
             traces, tables = variants.traces[variant], variants.tables[variant]

@@ -1,10 +1,10 @@
-"""The composite walk: choose an action, choose a landscape, shift the gaze, dwell."""
+"""The stages of the composite walk, compiled: deplete, act, choose a landscape, shift, dwell."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.guidance import memory
 from gazeforage.guidance.compiled import compiled, inlined
@@ -17,7 +17,6 @@ from gazeforage.guidance.density import (
 )
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.kernels import offset_tables
-from gazeforage.guidance.landscape import OBJECTS
 from gazeforage.guidance.memory import Floats
 from gazeforage.guidance.parameters import (
     DURATION,
@@ -31,12 +30,9 @@ from gazeforage.guidance.timing import fixation_ms, saccade_ms
 
 BETA_CONCENTRATION = 2.0
 SURE_LOG_ODDS = 30.0
-# The columns of a sampled fixation. Positions are in cells, and the first action is -1.
-COLUMNS = ("observer", "index", "x", "y", "onset_ms", "duration_ms", "action", "proto_object")
-COLUMN_COUNT = len(COLUMNS)
 
 
-class Rules(NamedTuple):
+class PreparedWalk(NamedTuple):
     """Parameters, made ready for one grid."""
 
     weights: NDArray[np.float64]
@@ -48,9 +44,17 @@ class Rules(NamedTuple):
     columns: int
 
 
-def rules_for(parameters: WalkParameters, grid: Grid) -> Rules:
+def observer_kinds(
+    parameters: WalkParameters, seed: int, observers: ArrayLike
+) -> NDArray[np.int64]:
+    """Deal the kinds out in turn: an observer is of one kind on all images of a seed."""
+    order = np.random.default_rng(seed).permutation(len(parameters.observers))
+    return order[(np.asarray(observers, np.int64) - 1) % len(order)]
+
+
+def prepare(parameters: WalkParameters, grid: Grid) -> PreparedWalk:
     reach = -(-max(grid.rows, grid.pitch) // 32) * 32  # so that like sizes share their tables
-    return Rules(
+    return PreparedWalk(
         parameters.weights,
         offset_tables(reach, grid.cell_deg, *(parameters[name] for name in KERNEL_SHAPES)),
         parameters.kept_after(parameters["interval_s"]),
@@ -61,7 +65,7 @@ def rules_for(parameters: WalkParameters, grid: Grid) -> Rules:
     )
 
 
-class Eye(NamedTuple):
+class EyeArrays(NamedTuple):
     """One eye's state (the first three) and its working space."""
 
     track: memory.Track
@@ -73,8 +77,8 @@ class Eye(NamedTuple):
     rows_up_to: NDArray[np.float64]
 
 
-def new_eye(grid: Grid) -> Eye:
-    return Eye(
+def eye_arrays(grid: Grid) -> EyeArrays:
+    return EyeArrays(
         np.zeros(memory.TRACK_SIZE),
         grid.layers(memory.TRACES),
         np.zeros(1, np.uint64),
@@ -86,7 +90,7 @@ def new_eye(grid: Grid) -> Eye:
 
 
 @compiled
-def open_eye(eye: Eye, key: np.uint64, observer: int, x: float, y: float) -> None:
+def open_eye(eye: EyeArrays, key: np.uint64, observer: int, x: float, y: float) -> None:
     open_stream(eye.stream, key, observer)
     memory.begin(eye.track, eye.traces, x, y)
 
@@ -98,10 +102,10 @@ def _chance(log_odds: float) -> float:
 
 @compiled
 def weigh_regime(
-    rules: Rules, kind: int, regime: int, eye: Eye, saliency: Floats, value: Floats
+    prepared: PreparedWalk, kind: int, regime: int, eye: EyeArrays, saliency: Floats, value: Floats
 ) -> float:
     """Fill the eye's `mass` for this regime and kind of observer; return its log normaliser."""
-    weigh_terms(rules.weights[kind, regime], eye.context, eye.weights)
+    weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
     return weigh_cells(
         regime,
         eye.weights,
@@ -109,84 +113,65 @@ def weigh_regime(
         saliency,
         value,
         eye.traces,
-        rules.tables,
-        rules.columns,
+        prepared.tables,
+        prepared.columns,
         eye.mass,
         eye.rows_up_to,
     )
 
 
 @compiled
-def chance_of(rules: Rules, kind: int, row: int, action: int, eye: Eye) -> float:
+def chance_of(prepared: PreparedWalk, kind: int, row: int, action: int, eye: EyeArrays) -> float:
     """The chance of feeding after `action` (`TO_FEED`), or of value during it (`TO_VALUE`)."""
-    return _chance(in_context(rules.weights[kind, 2 * action, row], eye.context))
+    return _chance(in_context(prepared.weights[kind, 2 * action, row], eye.context))
 
 
 @compiled
-def dwell(rules: Rules, kind: int, eye: Eye, value: Floats) -> float:
+def dwell(prepared: PreparedWalk, kind: int, eye: EyeArrays, value: Floats) -> float:
     """Draw the duration of the fixation that has just begun, in ms."""
     memory.read_context(eye.track, value, eye.context)
-    table = rules.weights[kind, 2 * int(eye.track[memory.ACTION])]
+    table = prepared.weights[kind, 2 * int(eye.track[memory.ACTION])]
     log_mean = in_context(table[DURATION], eye.context)
-    return fixation_ms(log_mean, rules.duration_quantiles, uniform(eye.stream))
+    return fixation_ms(log_mean, prepared.duration_quantiles, uniform(eye.stream))
 
 
 @compiled
-def shift(rules: Rules, kind: int, eye: Eye, saliency: Floats, value: Floats) -> tuple[int, float]:
-    """Deplete the site and move on. Returns the landscape chosen and the time taken, in ms."""
-    track, stream = eye.track, eye.stream
-    memory.read_context(track, value, eye.context)
-    memory.deplete(eye.traces, track, value, rules.tables, rules.kept)
-    feeding = chance_of(rules, kind, TO_FEED, int(track[memory.ACTION]), eye)
-    action = int(uniform(stream) >= feeding)
-    prior = chance_of(rules, kind, TO_VALUE, action, eye) * BETA_CONCENTRATION
-    landscape = int(uniform(stream) < beta(stream, prior, BETA_CONCENTRATION - prior))
-    weigh_regime(rules, kind, 2 * action + landscape, eye, saliency, value)
-    column, row = cell_at_quantile(eye.mass, eye.rows_up_to, uniform(stream))
-    x, y = column + uniform(stream) * (1 - 1e-9), row + uniform(stream) * (1 - 1e-9)
-    memory.move(track, value, rules.cell_deg, x, y)
-    track[memory.ACTION] = action
-    return landscape, saccade_ms(track[memory.LENGTH_DEG]) + rules.pause_ms
+def deplete(prepared: PreparedWalk, eye: EyeArrays, value: Floats) -> None:
+    """Note what is known at the fixation that ends, let the traces fade, and mark its place."""
+    memory.read_context(eye.track, value, eye.context)
+    memory.deplete(eye.traces, eye.track, value, prepared.tables, prepared.kept)
 
 
 @compiled
-def continue_scanpaths(
-    rules: Rules,
-    eye: Eye,
-    saliency: Floats,
-    value: Floats,
-    key: np.uint64,
-    observers: NDArray[np.int64],
-    kinds: NDArray[np.int64],
-    limits: tuple[float, float],
-    progress: NDArray[np.float64],
-    rows: NDArray[np.float64],
-) -> int:
-    """Fill `rows` with the observers' next fixations, and return how many there were.
+def choose_action(prepared: PreparedWalk, kind: int, eye: EyeArrays) -> int:
+    """Feed or fly: a step of a Markov chain whose odds depend on the context."""
+    feeding = chance_of(prepared, kind, TO_FEED, int(eye.track[memory.ACTION]), eye)
+    return int(uniform(eye.stream) >= feeding)
 
-    A scanpath starts in the middle and ends at `limits`: its last index, and the time before
-    which a fixation must begin. `progress` holds the count of finished observers and the
-    clock in ms, or 0 between scanpaths.
-    """
-    count, track = 0, eye.track
-    while count < len(rows) and progress[0] < len(observers):
-        observer, kind = observers[int(progress[0])], kinds[int(progress[0])]
-        onset, action = progress[1], -1.0
-        if onset == 0:
-            open_eye(eye, key, observer, rules.columns / 2, value.shape[1] / 2)
-        elif track[memory.INDEX] < limits[0] and onset < limits[1]:
-            onset += shift(rules, kind, eye, saliency, value)[1]
-            action = track[memory.ACTION]
-        else:
-            onset = limits[1]
-        if onset >= limits[1]:
-            progress[0], progress[1] = progress[0] + 1, 0
-            continue
-        x, y, duration = track[memory.X], track[memory.Y], dwell(rules, kind, eye, value)
-        label = np.float64(value[OBJECTS, int(y), int(x)])
-        row = (float(observer), track[memory.INDEX], x, y, onset, duration, action, label)
-        for column in range(COLUMN_COUNT):
-            rows[count, column] = row[column]
-        progress[1] = onset + duration
-        count += 1
-    return count
+
+@compiled
+def choose_landscape(prepared: PreparedWalk, kind: int, eye: EyeArrays, action: int) -> int:
+    """Saliency or value: a Bernoulli draw whose chance is drawn from a Beta distribution."""
+    prior = chance_of(prepared, kind, TO_VALUE, action, eye) * BETA_CONCENTRATION
+    return int(uniform(eye.stream) < beta(eye.stream, prior, BETA_CONCENTRATION - prior))
+
+
+@compiled
+def move_to(
+    prepared: PreparedWalk, eye: EyeArrays, value: Floats, action: int, x: float, y: float
+) -> float:
+    """Shift the gaze to a point, in cells. Returns the time until the next fixation, in ms."""
+    memory.move(eye.track, value, prepared.cell_deg, x, y)
+    eye.track[memory.ACTION] = action
+    return saccade_ms(eye.track[memory.LENGTH_DEG]) + prepared.pause_ms
+
+
+@compiled
+def saccade(
+    prepared: PreparedWalk, kind: int, regime: int, eye: EyeArrays, saliency: Floats, value: Floats
+) -> float:
+    """`move_to` a point that is drawn from the regime's density."""
+    weigh_regime(prepared, kind, regime, eye, saliency, value)
+    column, row = cell_at_quantile(eye.mass, eye.rows_up_to, uniform(eye.stream))
+    x, y = column + uniform(eye.stream) * (1 - 1e-9), row + uniform(eye.stream) * (1 - 1e-9)
+    return move_to(prepared, eye, value, regime // 2, x, y)

@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from gazeforage.perception.stored_formats import StoredFormat, loading
+
 Arrays = Mapping[str, np.ndarray]
 
 ASSETS = Path(__file__).parent / "assets"
-FORMAT_VERSION = 1
 
 
 def save_arrays(path: Path, kind: str, arrays: Arrays) -> None:
     """Write the weights that `gazeforage train KIND` has fitted."""
-    contents: dict = {"kind": kind, "version": FORMAT_VERSION, **arrays}
+    contents: dict = _format(kind).stamp | dict(arrays)
     with path.open("wb") as file:
         np.savez_compressed(file, **contents)
 
@@ -28,15 +29,16 @@ def load_arrays(path: Path, kind: str) -> Arrays:
 
 @lru_cache(maxsize=8)
 def _load(path: Path, kind: str, modified_ns: int) -> Arrays:
-    remedy = f"make one with `gazeforage train {kind}`"
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays = dict(archive)
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
         arrays = {}
-    if str(arrays.pop("kind", "")) != kind:
-        raise ValueError(f"{path} is not a file of {kind} weights; {remedy}")
-    version = str(arrays.pop("version", "unknown"))
-    if version != str(FORMAT_VERSION):
-        raise ValueError(f"{path} has format version {version}, not {FORMAT_VERSION}; {remedy}")
-    return arrays
+    stored = _format(kind)
+    with loading(path):
+        return {name: a for name, a in stored.upgraded(arrays).items() if name not in stored.stamp}
+
+
+def _format(kind: str) -> StoredFormat:
+    noun, writer = f"a file of {kind} weights", f"`gazeforage train {kind}`"
+    return StoredFormat(kind, noun, writer, name_key="kind")

@@ -8,23 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.guidance.walk import COLUMNS
+from gazeforage.guidance.fixations import ACTION_NAMES, Fixations, positions
 from gazeforage.io.tables import Block
 from gazeforage.perception.images import read_image
 from gazeforage.samples import EVENTS, FrameGaze, Tracker
 
-ACTION_NAMES = ("onset", "feed", "fly")
-
 
 @dataclass(frozen=True)
 class ImageScanpaths:
-    """The scanpaths on one image, as rows of `COLUMNS` in pixels and ms."""
+    """The scanpaths on one image, as `rows` with the fields of a `Fixation`."""
 
     name: str
     width: int
     height: int
     ppd: float
-    rows: NDArray[np.float64]
+    rows: Fixations
     source: Path | NDArray[np.uint8] | None
 
     @property
@@ -33,20 +31,19 @@ class ImageScanpaths:
 
     def columns(self) -> Block:
         """This image's part of the scanpath table."""
-        sampled = dict(zip(COLUMNS, self.rows.T, strict=True))
+        rows = self.rows
         return {
             "image": self.name,
-            **{name: sampled[name].astype(np.int64) for name in ("observer", "index")},
-            **{name: sampled[name] for name in ("x", "y")},
-            **{name: sampled[name].round(2) for name in ("onset_ms", "duration_ms")},
-            "action": np.array(ACTION_NAMES, object)[sampled["action"].astype(int) + 1],
-            "proto_object": sampled["proto_object"].astype(np.int64),
+            **{name: rows[name] for name in ("observer", "index", "x", "y")},
+            **{name: rows[name].round(2) for name in ("onset_ms", "duration_ms")},
+            "action": np.array(ACTION_NAMES, object)[rows["action"]],
+            "proto_object": rows["proto_object"],
             **self.geometry,
         }
 
     def by_observer(self) -> Iterator[Block]:
         """`columns` of each scanpath in turn."""
-        for rows in np.split(self.rows, np.flatnonzero(np.diff(self.rows[:, 0])) + 1):
+        for rows in np.split(self.rows, np.flatnonzero(np.diff(self.rows["observer"])) + 1):
             yield replace(self, rows=rows).columns()
 
     def samples(self, tracker: Tracker, frames: FrameGaze | None = None) -> Block:
@@ -76,7 +73,7 @@ class ImageScanpaths:
         # Eight cells to a standard deviation lose nothing, and keep the blur quick.
         scale = min(shown, 8 / (sigma_deg * self.ppd))
         cells, pixels = (np.maximum(1, np.rint(size * s)).astype(int) for s in (scale, shown))
-        x, y = self.rows[self.rows[:, 1] > 0, 2:4].T
+        x, y = positions(self.rows[self.rows["index"] > 0]).T
         counts = np.histogram2d(y, x, cells[::-1], [(0, self.height), (0, self.width)])[0]
         across, down = sigma_deg * self.ppd * cells / size
         blurred = cv2.GaussianBlur(counts, (0, 0), across, None, down, cv2.BORDER_REFLECT)

@@ -1,4 +1,4 @@
-"""A model is data: the names of its maps' sources and the walk's parameters, in one JSON file."""
+"""A model is data: the names of its maps' sources and all of its numbers, in one JSON file."""
 
 import hashlib
 import json
@@ -9,25 +9,68 @@ from pathlib import Path
 from typing import Any
 
 from gazeforage.baselines import BASELINE_NAMES, baseline
+from gazeforage.constants import MAX_FILE_BYTES, Examination, Exploration, Watching, WatchingLike
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.io.outputs import PathLike, replacing
+from gazeforage.io.outputs import OutputGuard, PathLike, own_format
+from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
 from gazeforage.sources import GAZE_SOURCES, SOURCES
 
-FORMAT, FORMAT_VERSION = "gazeforage-model", 1
 ROLES = ("saliency", "value", "early_value", "text", "face", "reach", "dwell")
 SHIPPED = Path(__file__).parent / "assets"
-MAX_FILE_BYTES = 2**24
 MAX_OBSERVER_KINDS = 256
+CONSTANTS = ("watching", "exploration", "search")
+
+
+def _with_constants(version_1: Entries) -> Entries:
+    """Version 1 left these to the code, which let motion add to the network's value map."""
+    watching = Watching()
+    if version_1["sources"].get("value") == ["network_late"]:
+        watching = Watching(motion_gain=7.14, motion_value=0.6, value_sources=("network_late",))
+    return version_1 | {
+        "watching": watching.to_dict(),
+        "exploration": Exploration().to_dict(),
+        "search": Examination().to_dict(),
+        "learnt_images": [],
+    }
+
+
+MODEL_FORMAT = StoredFormat(
+    "gazeforage-model", "a gazeforage model", "`gazeforage fit`", [_with_constants]
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Each role's map is the product of its `sources`; a role without any is flat."""
+    """Which maps an observer has, and how it moves its eyes over them.
+
+    Parameters
+    ----------
+    name, description
+        What records and reports call it.
+    sources
+        For each role, such as "value", the maps whose product it is. A role without any is flat.
+    walk
+        The weights, kernels and durations of the walk, and its kinds of observer.
+    watching, exploration, search
+        The constants for moving scenes, for a pan-tilt head and for `Search`.
+    learnt_images
+        The signatures of the images that the walk was fitted on.
+
+    Examples
+    --------
+    >>> model = load_model("human").with_parameters({"flight_alpha": 1.5})
+    >>> model.walk["flight_alpha"], model.foveates
+    (1.5, False)
+    """
 
     name: str
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     walk: WalkParameters = field(default_factory=WalkParameters)
     description: str = ""
+    watching: Watching = field(default_factory=Watching)
+    exploration: Exploration = field(default_factory=Exploration)
+    search: Examination = field(default_factory=Examination)
+    learnt_images: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for role, names in self.sources.items():
@@ -37,36 +80,69 @@ class Model:
             if unknown := [name for name in names if name not in known]:
                 raise ValueError(f"{role} cannot come from {unknown[0]!r}; use {', '.join(known)}")
 
+    @property
+    def foveates(self) -> bool:
+        """Whether its saliency is computed anew at each fixation, from the foveated image."""
+        return any(name in GAZE_SOURCES for name in self.sources.get("saliency", ()))
+
+    @cached_property
+    def moving_walk(self) -> WalkParameters:
+        """The walk in a scene where things move."""
+        return self.watching.walk_from(self.walk)
+
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
-        """A copy with other values, such as `{"flight_alpha": 1.5, "all.inhibition": -2}`."""
-        return replace(self, walk=self.walk.updated(values))
+        """A copy with other values.
+
+        Parameters
+        ----------
+        values
+            By name: the walk's, such as "flight_alpha" or "all.inhibition", or a group's, such
+            as "exploration.glance_ms".
+        """
+        changes: dict[str, Any] = {}
+        of_walk = {}
+        for name, value in values.items():
+            group, _, constant = name.partition(".")
+            if group not in CONSTANTS:
+                of_walk[name] = value
+                continue
+            constants = changes.get(group, getattr(self, group))
+            if constant not in (known := constants.meanings()):
+                raise ValueError(f"unknown parameter {name!r}; {group} has {', '.join(known)}")
+            changes[group] = replace(constants, **{constant: value})
+        return replace(self, walk=self.walk.updated(of_walk), **changes)
 
     def without(self, *parts: str) -> "Model":
-        """A copy with these terms or contexts switched off."""
-        return replace(self, walk=self.walk.without(*parts))
+        """A copy with these terms, such as "momentum", or contexts, such as "@first", left out."""
+        offsets = WalkParameters(self.watching.offsets).without(*parts).values
+        watching = replace(self.watching, offsets=offsets)
+        return replace(self, walk=self.walk.without(*parts), watching=watching)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "version": FORMAT_VERSION,
+    def with_watching(self, watching: WatchingLike) -> "Model":
+        """A copy with that fit to video, or the one in that file. None leaves its own."""
+        if watching is None:
+            return self
+        fit = watching if isinstance(watching, Watching) else Watching.load(watching)
+        return replace(self, watching=fit)
+
+    def to_dict(self) -> Entries:
+        """The entries of its file."""
+        return MODEL_FORMAT.stamp | {
             "name": self.name,
             "description": self.description,
             "sources": {role: list(names) for role, names in self.sources.items()},
             "parameters": dict(self.walk.values),
             "observers": [dict(offsets) for offsets in self.walk.observers],
             "duration_quantiles": list(self.walk.duration_quantiles),
+            **{group: getattr(self, group).to_dict() for group in CONSTANTS},
+            "learnt_images": list(self.learnt_images),
         }
 
     @classmethod
-    def from_dict(cls, stored: Any) -> "Model":
-        if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-            raise ValueError("it is not a gazeforage model; `gazeforage fit` writes one")
-        if stored.get("version") != FORMAT_VERSION:
-            raise ValueError(
-                f"it has format version {stored.get('version')!r} and this release reads "
-                f"{FORMAT_VERSION}; upgrade gazeforage"
-            )
-        try:
+    def from_dict(cls, stored: Any, source: object = "the model") -> "Model":
+        """From the entries of a file of any version. Errors name the `source`."""
+        with loading(source):
+            stored = MODEL_FORMAT.upgraded(stored)
             if len(stored["observers"]) > MAX_OBSERVER_KINDS:
                 raise ValueError(f"it has more than {MAX_OBSERVER_KINDS} kinds of observer")
             values, *observers = (
@@ -74,24 +150,31 @@ class Model:
                 for named in (stored["parameters"], *stored["observers"])
             )
             quantiles = tuple(map(float, stored["duration_quantiles"]))
-            sources = {role: tuple(map(str, names)) for role, names in stored["sources"].items()}
-            walk = WalkParameters(values, tuple(observers), quantiles)
-            return cls(str(stored["name"]), sources, walk, str(stored.get("description", "")))
-        except KeyError as error:
-            raise ValueError(f"it lacks the entry {error}") from None
-        except (TypeError, AttributeError, OverflowError) as error:
-            raise ValueError(f"an entry is of the wrong kind ({error})") from None
+            model = cls(
+                str(stored["name"]),
+                {role: tuple(map(str, names)) for role, names in stored["sources"].items()},
+                WalkParameters(values, tuple(observers), quantiles),
+                str(stored.get("description", "")),
+                Watching.from_dict(stored["watching"]),
+                Exploration.from_dict(stored["exploration"]),
+                Examination.from_dict(stored["search"]),
+                tuple(map(str, stored["learnt_images"])),
+            )
+            model.watching.walk_from(model.walk)  # a wrong offset shows now, and not in a video
+            return model
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest that differs between any two models."""
         return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()[:16]
 
-    def save(self, path: PathLike) -> None:
-        with replacing(path) as scratch:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model as JSON. Without `force`, only another model's file is replaced."""
+        with OutputGuard(force=force).writing(path, MODEL_FILE) as scratch:
             scratch.write_text(json.dumps(self.to_dict(), indent=1) + "\n", encoding="utf-8")
 
 
+MODEL_FILE = own_format(MODEL_FORMAT.name)
 ModelLike = Model | PathLike
 
 
@@ -100,7 +183,18 @@ def model_names() -> list[str]:
 
 
 def load_model(model: ModelLike) -> Model:
-    """A shipped model by name, or a model's file."""
+    """A shipped model or a baseline by name, or the model in a file.
+
+    Parameters
+    ----------
+    model
+        A name such as "human", "paper", "text" or "centre", a path, or a `Model`.
+
+    Examples
+    --------
+    >>> load_model("paper").sources["value"]
+    ('rvm_text', 'gist')
+    """
     if isinstance(model, Model):
         return model
     if isinstance(model, str) and (parts := baseline(model.lower())):
@@ -120,11 +214,6 @@ def _shipped(name: str) -> Model:
 
 
 def _read(path: Path) -> Model:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError(f"it is larger than any model ({MAX_FILE_BYTES >> 20} MB)")
-        return Model.from_dict(json.loads(path.read_bytes()))
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not a model's file, or is damaged: {error}") from None
-    except ValueError as error:
-        raise ValueError(f"cannot load {path}: {error}") from None
+    with loading(path):
+        stored = read_json(path, MAX_FILE_BYTES)
+    return Model.from_dict(stored, path)

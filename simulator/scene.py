@@ -9,19 +9,39 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage.guidance.forager import Forager, View, sample_scanpaths
+from gazeforage import loop
+from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
+from gazeforage.guidance.eye import Eye
+from gazeforage.guidance.fixations import Fixation, positions
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials, bits_over_uniform, next_cell_chances
+from gazeforage.guidance.priority import kept_off_zeros, spread_off_zeros
 from gazeforage.guidance.streams import stream_key
 from gazeforage.io.inputs import dataset_ppd
+from gazeforage.maps import ImageMaps, MapLike, OwnMaps, priority_over
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
-from gazeforage.sources import GAZE_SOURCES, SOURCES, Map, Percept
+from gazeforage.sources import Percept
+from gazeforage.worlds.still import StillWorld
 
 DIGEST_SIDE = 512
+
+
+class Forager(Eye):
+    """An eye on a scene, for stepping through the loop from Python. `Scene.forager` makes one."""
+
+    world: StillWorld
+
+    def fixate(self) -> Fixation:
+        """The next fixation of the scanpath that `Scene.sample` gives, from the one at onset on."""
+        return (loop.fixate if self.end_ms else loop.begin)(self, self.world)
+
+    def shift(self, landscape: Landscape) -> loop.Shift:
+        """Make one shift on any landscape. With `dwell` before each, that is the same scanpath."""
+        return loop.shift(self, landscape, real_time=False)
 
 
 class Scene:
@@ -40,8 +60,8 @@ class Scene:
         model: ModelLike = "human",
         ppd: float | None = None,
         *,
-        saliency: ArrayLike | None = None,
-        value: ArrayLike | None = None,
+        saliency: MapLike | None = None,
+        value: MapLike | None = None,
         priority: ArrayLike | None = None,
         name: str | None = None,
     ) -> None:
@@ -54,29 +74,16 @@ class Scene:
         self.ppd = pixels_per_degree(ppd, self.width, self.height)
         self.grid = Grid.over(self.width, self.height, self.ppd)
         self.percept = Percept(self.image, self.ppd)
-        sources, maps = dict(self.model.sources), {}
-        if value is not None:
-            # The other maps refine our value map, and go with it.
-            sources = {"saliency": sources.get("saliency", ())}
-            maps["value"] = self._checked("value", value)
-        if saliency is not None:
-            sources["saliency"], maps["saliency"] = (), self._checked("saliency", saliency)
-        for role, names in sources.items():
-            if fixed := [SOURCES[name](self.percept) for name in names if name in SOURCES]:
-                maps[role] = self._product(fixed)
-        self._fixed_saliency = [maps["saliency"]] if "saliency" in maps else []
-        self._gaze_sources = [n for n in sources.get("saliency", ()) if n in GAZE_SOURCES]
-        self.landscape = Landscape.from_maps(self.grid, **maps)
-        if priority is not None:
-            self.landscape = self.landscape.with_priority(self._checked("priority", priority))
+        own = OwnMaps().updated(
+            self.model, (self.width, self.height), saliency=saliency, value=value
+        )
+        maps = ImageMaps(self.model, self.percept, self.grid, own)
+        self.world = StillWorld(maps, priority_over(self.grid, priority))
+        self.landscape = self.world.fixed
 
     def landscape_from(self, gaze: ArrayLike) -> Landscape:
         """Saliency, value and their proto-objects while the eye is at `gaze`, (x, y)."""
-        if not self._gaze_sources:
-            return self.landscape
-        point = np.asarray(gaze, float)
-        maps = [GAZE_SOURCES[name](self.percept, point) for name in self._gaze_sources]
-        return self.landscape.with_saliency(self._product(maps + self._fixed_saliency))
+        return self.world.landscape_from(gaze)
 
     def sample(
         self,
@@ -96,22 +103,24 @@ class Scene:
 
     def sample_observers(self, viewing: Viewing, observers: range) -> ImageScanpaths:
         """What `sample` gives these observers, so that workers can share a large request."""
-        rows = sample_scanpaths(
-            self.model.walk,
-            self.landscape,
-            self._view,
-            viewing.seed,
-            stream_key(viewing.seed, self.digest),
-            observers,
-            viewing.fixations,
-            None if viewing.duration is None else viewing.duration * 1000,
+        walk, duration_ms = self.model.walk, viewing.duration and 1000 * viewing.duration
+        plan = plan_scanpaths(
+            walk, self.landscape, viewing.seed, observers, viewing.fixations, duration_ms
         )
+        key = stream_key(viewing.seed, self.digest)
+        rows = sample_scanpaths(walk, self.landscape, plan, key, self.world.view)
+        if self.world.priority:
+            drawn = rows["index"] > 0
+            points = kept_off_zeros(positions(rows[drawn]), self.world.priority, self.grid)
+            rows["x"][drawn], rows["y"][drawn] = points.T
         source = self.path or self.image
         return ImageScanpaths(self.name, self.width, self.height, self.ppd, rows, source)
 
     def forager(self, observer: int = 1, seed: int = 0) -> Forager:
         """An eye at the start of the scanpath that `sample` gives this observer."""
-        return Forager(self.model.walk, self.grid, seed, stream_key(seed, self.digest), observer)
+        eye = Forager(self.model.walk, self.grid, seed, stream_key(seed, self.digest), observer)
+        eye.world = self.world
+        return eye
 
     def log_density(self, history: ArrayLike) -> NDArray[np.float64]:
         """The natural log of each pixel's chance of the next fixation, as (height, width).
@@ -122,7 +131,7 @@ class Scene:
             history = [(self.width / 2, self.height / 2)]
         chances = next_cell_chances(self.model.walk, self.trials([history]))
         with np.errstate(divide="ignore"):
-            return np.log(self.grid.spread_over_pixels(chances))
+            return np.log(spread_off_zeros(chances, self.world.priority, self.grid))
 
     def information_gain(self, scanpaths: Sequence[ArrayLike]) -> NDArray[np.float64]:
         """Bits over a uniform density for each fixation after the first of each scanpath."""
@@ -136,7 +145,7 @@ class Scene:
                 raise ValueError(f"a scanpath is an (n, 2) array of x and y, not {path.shape}")
             if not np.isfinite(path).all():
                 raise ValueError("a scanpath holds a position that is not a number; drop it first")
-        return Trials.of(paths, self.landscape, self._view)
+        return Trials.of(paths, self.landscape, self.world.view)
 
     @cached_property
     def digest(self) -> bytes:
@@ -144,22 +153,3 @@ class Scene:
         step = max(1, max(self.width, self.height) // DIGEST_SIDE)
         sample = self.image[::step, ::step].tobytes() if step > 1 else self.image.data
         return hashlib.sha256(sample).digest() + b"%dx%d" % (self.width, self.height)
-
-    @property
-    def _view(self) -> View | None:
-        return self.landscape_from if self._gaze_sources else None
-
-    def _product(self, maps: list[Map]) -> Map:
-        return np.prod([self.grid.resample(values) for values in maps], axis=0)
-
-    def _checked(self, role: str, values: ArrayLike) -> Map:
-        array = np.asarray(values, float)
-        if array.ndim != 2 or not array.size:
-            raise ValueError(f"the {role} map must be a 2-D array, [y, x], not {array.shape}")
-        if array.shape == (self.width, self.height) and self.width != self.height:
-            raise ValueError(f"the {role} map is [x, y]; transpose it to [y, x]")
-        if not np.isfinite(array).all() or array.min() < 0:
-            raise ValueError(
-                f"the {role} map must be finite and not negative; take exp() of a log density"
-            )
-        return array / (array.max() or 1)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gazeforage import records
+from gazeforage.guidance.fixations import ACTION_NAMES, FIXATION_ROW, Fixation
 from gazeforage.guidance.proto_objects import MAX_OBJECTS
-from gazeforage.guidance.walk import COLUMNS
-from gazeforage.image_scanpaths import ACTION_NAMES, ImageScanpaths
+from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.io.names import match_names
 from gazeforage.io.outputs import Kind, OutputGuard, checksum, own_format
 from gazeforage.model import Model
@@ -72,19 +72,21 @@ def read_table_and_record(path: Path) -> tuple[list[ImageScanpaths], Record]:
 def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
     import pandas as pd
 
-    table.require("image", *COLUMNS)
+    table.require("image", *Fixation._fields)
     if table.cells.empty:
         raise ValueError(f"{table.path} holds no fixations")
     names, listed = table.text("image"), list(record.geometry)
     codes = pd.Index(listed).get_indexer(names.map(match_names(names.unique(), listed)))
     table.refuse(codes < 0, "image", f"is not in {record_path(Path(table.path))}")
-    columns = {name: table.numbers(name) for name in COLUMNS if name != "action"}
+    columns = {name: table.numbers(name) for name in Fixation._fields if name != "action"}
     for name, values in columns.items():
         table.refuse(~(values >= 0), name, "must be a number, 0 or more")
     table.refuse(columns["proto_object"] > MAX_OBJECTS, "proto_object", "is no object's label")
     actions = pd.Index(ACTION_NAMES).get_indexer(table.text("action").str.strip().str.lower())
     table.refuse(actions < 0, "action", f"is none of {', '.join(ACTION_NAMES)}")
-    rows = np.column_stack([(columns | {"action": actions - 1})[name] for name in COLUMNS])
+    rows = np.empty(len(codes), FIXATION_ROW)
+    for name, values in (columns | {"action": actions}).items():
+        rows[name] = values
     order = np.lexsort((columns["index"], columns["observer"], codes))
     present, starts = np.unique(codes[order], return_index=True)
     return [
@@ -102,14 +104,14 @@ def _read_cells(path: Path) -> "Table":
     if not path.exists() and path.with_name(path.name + ".unfinished").exists():
         raise FileNotFoundError(f"{path} is unfinished; run its command again to resume")
     if path.suffix.lower() not in (".parquet", ".json"):
-        return parse_table(read_text(path), path, ["image", *COLUMNS], verbatim=["image"])
+        return parse_table(read_text(path), path, ["image", *Fixation._fields], verbatim=["image"])
     try:
         if path.suffix.lower() == ".parquet":
             frame = pd.read_parquet(path)
         else:
             frame = pd.DataFrame(json.loads(read_text(path)))
             frame = frame.rename(columns={theirs: ours for ours, theirs in FIELD_NAMES.items()})
-            frame = frame.explode([name for name in COLUMNS if name not in PER_SCANPATH])
+            frame = frame.explode([name for name in Fixation._fields if name not in PER_SCANPATH])
             frame = frame.infer_objects()
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged, or not from `gazeforage simulate`: {error}") from None

@@ -35,7 +35,7 @@ def text_search(
     from gazeforage.experiments.reproductions.text_search_figure import curves_figure
     from gazeforage.io.csv_writer import write_csv
     from gazeforage.io.outputs import replacing
-    from gazeforage.search.targets import text_target
+    from gazeforage.perception.targets import text_target
 
     if output:
         output.mkdir(parents=True, exist_ok=True)

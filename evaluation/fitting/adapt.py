@@ -24,7 +24,6 @@ from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.guidance.parameters import RECOVERY_SHAPES, WalkParameters
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import Model, ModelLike, load_model
-from gazeforage.sources import GAZE_SOURCES
 
 # Larger sets are thinned to this many fixations. A foveated model keeps a map for each one.
 MOST_FIXATIONS, MOST_FOVEATED_FIXATIONS = 150_000, 10_000
@@ -180,8 +179,7 @@ def _thinned(
     """Whole scanpaths at random, so that time and memory have a bound."""
     rng = np.random.default_rng(0)
     images = [images[i] for i in sorted(rng.permutation(len(images))[:MOST_IMAGES])]
-    foveated = any(name in GAZE_SOURCES for name in model.sources.get("saliency", ()))
-    most = MOST_FOVEATED_FIXATIONS if foveated else MOST_FIXATIONS
+    most = MOST_FOVEATED_FIXATIONS if model.foveates else MOST_FIXATIONS
     share = most / max(most, sum(len(rows) for _, rows in images))
     kept = []
     for name, rows in images:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazeforage.constants import Watching
 from gazeforage.evaluation.alignment import require_scale
 from gazeforage.evaluation.fitting.recorded import Recorded
 from gazeforage.evaluation.recordings.datasets import Dataset, match_names
@@ -17,13 +18,12 @@ from gazeforage.evaluation.recordings.reading import read_recordings
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials
+from gazeforage.maps import Layer, OwnMaps
 from gazeforage.model import Model
+from gazeforage.perception.motion.key_frames import KEY_INTERVAL_S
 from gazeforage.perception.video import VideoReader, is_video
-from gazeforage.video.audience import Audience
-from gazeforage.video.footage import KEY_INTERVAL_S
-from gazeforage.video.sight import Layer, moving_saliency, moving_values
 from gazeforage.video.simulation import DECODED_SIDE
-from gazeforage.video.watching import Watching
+from gazeforage.worlds.frame_maps import Stream, moving_saliency, moving_values
 
 MOST_KEY_FRAMES = 1200  # longer sets are thinned, which bounds the memory
 HISTORY = 12  # fixations before a shift that still bear on it
@@ -87,16 +87,16 @@ def key_frames(human: Dataset, clip: str, model: Model) -> list[KeyFrame]:
     )
     decided_ms, histories = _histories(human.fixations[human.fixations["image"] == clip])
     frames, found, count, taken = reader.frames(), list[KeyFrame](), 0, 0
-    audience = Audience(next(frames).image, model, Watching(), grid, ppd, 0, [1])
+    stream = Stream(next(frames).image, model, OwnMaps(), grid, ppd)
     for time_s, image in frames:
-        if audience.footage.is_due(time_s):
+        if stream.frames.is_due(time_s):
             first, taken = taken, int(np.searchsorted(decided_ms, 1000 * time_s))
             if taken > first and (count := count + 1) % every == 0:
-                sight = audience.sight
+                maps = stream.maps
                 found.append(
-                    KeyFrame(clip, grid, sight.still, sight.motion, histories[first:taken])
+                    KeyFrame(clip, grid, maps.still.fixed, maps.motion, histories[first:taken])
                 )
-            audience.show(image, time_s)
+            stream.advance(image, time_s)
     if reader.damage:
         raise ValueError(reader.damage)
     return found

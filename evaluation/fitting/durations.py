@@ -9,8 +9,8 @@ from scipy.optimize import brentq
 
 from gazeforage.evaluation.fitting.recorded import Recorded
 from gazeforage.evaluation.fitting.shifts import is_spatial
-from gazeforage.guidance.forager import sample_scanpaths
-from gazeforage.guidance.likelihood import take_notes
+from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
+from gazeforage.guidance.likelihood import replay_shifts
 from gazeforage.guidance.parameters import SHAPES, WalkParameters, locate
 from gazeforage.guidance.timing import saccade_ms
 
@@ -37,10 +37,12 @@ def fit_durations(
     columns, blocks, durations = [locate(name).context for name in names], [], []
     for recorded in recordings:
         trials, kinds = recorded.trials, kinds_of(recorded)
-        notes, _ = take_notes(walk, replace(trials, scored=np.zeros_like(trials.scored)), kinds)
+        replayed, _ = replay_shifts(
+            walk, replace(trials, scored=np.zeros_like(trials.scored)), kinds
+        )
         real = trials.views >= 0
         owner = kinds[np.nonzero(real)[0], None] == np.arange(len(walk.observers))
-        blocks.append(np.hstack([notes.context[real][:, columns], owner]))
+        blocks.append(np.hstack([replayed.context[real][:, columns], owner]))
         durations.append(recorded.durations_ms[real])
     design, duration = np.concatenate(blocks), np.concatenate(durations)
     known, at_onset = duration > 0, design[:, 1] > 0
@@ -98,12 +100,8 @@ def _gaps(recorded: Recorded) -> NDArray[np.float64]:
 
 def _fixations_in(walk: WalkParameters, recordings: Sequence[Recorded], seconds: float) -> float:
     observers = range(1, len(walk.observers) + 1)
-    rows = sum(
-        len(
-            sample_scanpaths(
-                walk, r.trials.landscape, None, 0, np.uint64(i), observers, None, 1000 * seconds
-            )
-        )
-        for i, r in enumerate(recordings)
-    )
+    rows = 0
+    for key, landscape in enumerate(recorded.trials.landscape for recorded in recordings):
+        plan = plan_scanpaths(walk, landscape, 0, observers, duration_ms=1000 * seconds)
+        rows += len(sample_scanpaths(walk, landscape, plan, np.uint64(key)))
     return rows / len(recordings) / len(observers) - 1

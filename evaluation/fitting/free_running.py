@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from gazeforage.evaluation.fitting.recorded import Recorded, count_shifts
-from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
+from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 
@@ -120,5 +121,6 @@ def _rerun(walk: WalkParameters, trials: Trials, key: int) -> Trials:
     still = replace(trials.landscape, saliency=trials.saliencies[trials.views[0, 0]])
     count, length = trials.views.shape
     observers = range(1, count + 1)
-    rows = sample_scanpaths(walk, still, None, key, np.uint64(key), observers, length - 1, None)
-    return replace(trials, points=still.grid.to_cells(rows[:, 2:4]).reshape(count, length, 2))
+    plan = plan_scanpaths(walk, still, key, observers, length - 1)
+    rows = sample_scanpaths(walk, still, plan, np.uint64(key))
+    return replace(trials, points=still.grid.to_cells(positions(rows)).reshape(count, length, 2))

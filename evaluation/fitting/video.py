@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
+from gazeforage.constants import Watching
 from gazeforage.evaluation.fitting.clips import KeyFrame
 from gazeforage.evaluation.fitting.durations import MEAN, fit_durations
 from gazeforage.evaluation.fitting.recorded import Recorded
 from gazeforage.evaluation.fitting.shifts import ShiftFit
 from gazeforage.evaluation.recordings.datasets import Dataset
-from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
+from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.landscape import FACE, LOG_MAP, TEXT, Landscape
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.guidance.timing import saccade_ms
 from gazeforage.model import Model
-from gazeforage.video.sight import relative
-from gazeforage.video.watching import Watching
+from gazeforage.worlds.frame_maps import relative
 
 # Clips are few and alike, so only these weights may differ from those for still images.
 FREE = (
@@ -108,11 +109,10 @@ def _calibrated(
     for _ in range(CALIBRATION_ROUNDS):
         intervals, short, under = [], [], []
         for key, landscape in enumerate(recorded.trials.landscape for recorded in sample):
-            rows = sample_scanpaths(
-                walk, landscape, None, 0, np.uint64(key), observers, None, CALIBRATION_MS
-            )
-            cells, moved = landscape.grid.to_cells(rows[:, 2:4]), np.flatnonzero(rows[:, 1] > 0)
-            intervals.append(rows[moved, 4] - rows[moved - 1, 4])
+            plan = plan_scanpaths(walk, landscape, 0, observers, duration_ms=CALIBRATION_MS)
+            rows = sample_scanpaths(walk, landscape, plan, np.uint64(key))
+            cells, moved = landscape.grid.to_cells(positions(rows)), np.flatnonzero(rows["index"])
+            intervals.append(rows["onset_ms"][moved] - rows["onset_ms"][moved - 1])
             short.append(np.hypot(*(cells[moved] - cells[moved - 1]).T) * landscape.grid.cell_deg)
             under.append(_under(landscape, cells[moved]))
         ours = np.hstack(under)

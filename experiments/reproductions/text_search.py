@@ -17,11 +17,11 @@ from gazeforage.experiments.text.looks import words_looked_at
 from gazeforage.experiments.text.scores import TextScore, score_boxes
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import read_image
+from gazeforage.perception.targets import Pixels, Target
 from gazeforage.scene import Scene
-from gazeforage.search.fovea import CONTEXT_PX, LEAST_WINDOW, examine
 from gazeforage.search.searching import Search
-from gazeforage.search.targets import Pixels, Target
 from gazeforage.settings import pixels_per_degree
+from gazeforage.worlds.examination import CONTEXT_PX, LEAST_WINDOW, examine
 
 MODELS = ("paper", "human", "judd-wta")
 NO_BOXES = np.zeros((0, 4, 2), np.float32)
@@ -86,9 +86,9 @@ def one_pass(task: Task, reduce: Callable[[Pixels], Pixels] = lambda image: imag
 def _checked(task: Task, gazes: Iterable[Sequence[float]]) -> Iterator[Step]:
     corners, pixels = NO_BOXES, 0
     for x, y in itertools.islice(gazes, task.fixations):
-        sight = examine(task.image, task.target, np.array([x, y]), corners)
-        corners = np.concatenate([corners, sight.whole.corners])
-        pixels += sight.pixels
+        examined = examine(task.image, task.target, np.array([x, y]), corners)
+        corners = np.concatenate([corners, examined.whole.corners])
+        pixels += examined.pixels
         yield Step((x, y), corners, pixels)
 
 

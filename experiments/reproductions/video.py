@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
+from gazeforage.constants import Watching
 from gazeforage.evaluation.fitting.clips import key_frames, only, read_clips
 from gazeforage.evaluation.fitting.video import fit_watching
 from gazeforage.evaluation.metrics.video import LINES, VideoScores, score_videos
@@ -19,7 +20,6 @@ from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import resize
 from gazeforage.scene import Scene
 from gazeforage.video.simulation import VideoScanpaths, simulate_video
-from gazeforage.video.watching import Watching
 
 FOLDS = 4
 VIDEO, STILL = "video model", "first frame only"

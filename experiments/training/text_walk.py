@@ -10,7 +10,8 @@ import numpy as np
 
 from gazeforage.experiments.text.boxes import read_text_set
 from gazeforage.experiments.text.looks import words_looked_at
-from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
+from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.model import Model
@@ -95,8 +96,9 @@ def share_reached(model: Model, trials: Sequence[Trial], key: int = 0) -> np.nda
     reached = np.zeros(FIXATIONS)
     for number, (landscape, words, ppd) in enumerate(trials):
         stream = np.uint64(key * len(trials) + number)
-        rows = sample_scanpaths(model.walk, landscape, None, 0, stream, [1], FIXATIONS, None)
-        reached += words_looked_at(rows[None, 1:, 2:4], words, ppd)[0]
+        plan = plan_scanpaths(model.walk, landscape, 0, [1], FIXATIONS)
+        rows = sample_scanpaths(model.walk, landscape, plan, stream)
+        reached += words_looked_at(positions(rows)[None, 1:], words, ppd)[0]
     return reached / sum(len(trial.words) for trial in trials)
 
 

@@ -18,7 +18,6 @@ from gazeforage.perception.images import ImageSource
 from gazeforage.samples import Tracker
 from gazeforage.scene import Scene
 from gazeforage.settings import MOST_FIXATIONS_PER_SECOND, Viewing
-from gazeforage.sources import GAZE_SOURCES
 from gazeforage.version import VERSION
 from gazeforage.visits import tally_visits
 
@@ -65,8 +64,7 @@ class Job:
                 f"one scanpath would have more than {MAX_ROWS_PER_SCANPATH:,} fixations or "
                 "samples; ask for shorter ones"
             )
-        foveated = GAZE_SOURCES.keys() & self.model.sources.get("saliency", ())
-        most = FOVEATED_FIXATIONS_PER_TASK if foveated else FIXATIONS_PER_TASK
+        most = FOVEATED_FIXATIONS_PER_TASK if self.model.foveates else FIXATIONS_PER_TASK
         return max(1, int(min(most / fixations, SAMPLES_PER_TASK / (samples + 1))))
 
 

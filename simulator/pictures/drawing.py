@@ -91,7 +91,9 @@ def plot_scanpaths(
         wanted = set(np.ravel(observers).tolist())
         paths = [path for path in part.by_observer() if path["observer"][0] in wanted]
         if len(paths) < len(wanted) or not paths:
-            raise ValueError(f"observers are numbers from 1 to {part.rows[-1, 0]:.0f}: {observers}")
+            raise ValueError(
+                f"observers are numbers from 1 to {part.rows['observer'][-1]}: {observers}"
+            )
     figure, axes = _canvas(part, ax, faded=0.2)
     size = 1.0 if len(paths) <= MOST_IN_LEGEND else 0.7
     size *= np.clip(max(axes.bbox.size) / figure.dpi / SIDE_IN, 0.65, 1)
@@ -127,7 +129,10 @@ def plot_heat_map(part: ImageScanpaths, sigma_deg: float = 1.0, ax: Axes | None 
         figure.colorbar(shown, scale, orientation="horizontal", ticks=[]).outline.set_linewidth(0.4)
         for x, text, side in ((-0.03, "0", "right"), (1.03, "peak", "left")):
             scale.text(x, 0.5, text, size=7, ha=side, va="center", transform=scale.transAxes)
-        observers, fixations = len(np.unique(part.rows[:, 0])), np.count_nonzero(part.rows[:, 1])
+        observers, fixations = (
+            len(np.unique(part.rows["observer"])),
+            np.count_nonzero(part.rows["index"]),
+        )
         _caption(figure, f"{fixations:,} fixations, {observers:,} observers, σ = {sigma_deg:g}°")  # noqa: RUF001
     return figure
 

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gazeforage.camera.intrinsics import MAX_SIDE, Camera
+from gazeforage.camera.joints import Limits, checked_pose, rotation, wrapped
 from gazeforage.perception.images import ImageSource, read_image, resize
-from gazeforage.robot.camera import MAX_SIDE, Camera
-from gazeforage.robot.joints import Limits, checked_pose, rotation, wrapped
 
 DEFAULT_CAMERA = Camera.from_fov(544, 408, 40.0)
 DEFAULT_SPEED_DEG_S = 120.0

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gazeforage.camera.joints import Limits, wrapped
 from gazeforage.model import ModelLike
 from gazeforage.robot.head import DEFAULT_SPEED_DEG_S, SimulatedHead
-from gazeforage.robot.joints import Limits, wrapped
 from gazeforage.robot.observer import Observer
 from gazeforage.robot.ring_street import ring_street
 

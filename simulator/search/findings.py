@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from gazeforage.perception.text.boxes import Detections, box_areas, shared_areas
-from gazeforage.search.targets import Pixels
+from gazeforage.perception.targets import Pixels
 
-SAME_SHARE = 0.5  # a box with more of its area in earlier ones is not new
 CROP_MARGIN = 0.15
 FINDING_COLUMNS = (
     *(f"{axis}{corner}" for corner in "1234" for axis in "xy"),
@@ -82,13 +80,3 @@ class Finding:
             flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-
-
-def new_among(seen: Detections, known: np.ndarray) -> Detections:
-    """The distinct boxes, best first, that the `known` ones (n, 4, 2) leave mostly uncovered."""
-    if len(seen):
-        areas = box_areas(seen.corners)
-        covered = shared_areas(seen.corners, known).sum(axis=1) if len(known) else 0
-        new = covered < SAME_SHARE * areas
-        seen = Detections(seen.corners[new], seen.scores[new])
-    return seen.distinct() if len(seen) > 1 else seen

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from gazeforage.perception.images import fit_longer_side
+from gazeforage.perception.targets import Pixels
 from gazeforage.search.findings import Finding, Look
-from gazeforage.search.targets import Pixels
 
 LONGER_SIDE = (960, 1600)
 UNEXAMINED_BRIGHTNESS = 0.45

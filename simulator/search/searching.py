@@ -1,6 +1,7 @@
 """Search by looking: glance, let the walk choose a place, examine it, deplete it, go on."""
 
 import math
+import os
 import time
 from collections.abc import Iterator
 from functools import cache
@@ -8,24 +9,22 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 from PIL import Image
 
-from gazeforage.guidance.forager import Forager
-from gazeforage.guidance.grid import Grid
-from gazeforage.guidance.landscape import Landscape
+from gazeforage import loop
+from gazeforage.guidance.eye import Eye
 from gazeforage.guidance.streams import stream_key
+from gazeforage.io.inputs import dataset_ppd
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.images import ImageSource, read_image
+from gazeforage.perception.targets import Check, Target, TargetLike, as_target, text_target
 from gazeforage.perception.text.boxes import Detections
 from gazeforage.search.findings import FINDING_COLUMNS, Finding, Look
-from gazeforage.search.fovea import examine
 from gazeforage.search.picture import draw_search
-from gazeforage.search.promise import LEAST_PROMISE, Promise
-from gazeforage.search.targets import Check, Target, TargetLike, as_target, text_target
 from gazeforage.settings import pixels_per_degree, whole_number
+from gazeforage.worlds.search import SearchWorld
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,9 +32,6 @@ if TYPE_CHECKING:
 DEFAULT_FIXATIONS = 10
 MOST_FIXATIONS = 10_000
 GLANCE_MEGAPIXELS = (0.01, 16.0)
-FOVEA_RADIUS_DEG = 1.0
-# The walk follows about this power of the value, so the fovea's verdicts need it to count as much.
-VERDICT_POWER = 8
 
 
 class Search:
@@ -63,18 +59,18 @@ class Search:
         seed, model = whole_number("seed", seed, 0), load_model(model)
         if seconds is not None:
             _warm_up()
-        self.name = name or (Path(image).name if isinstance(image, str | Path) else "image")
+        path = Path(image) if isinstance(image, str | os.PathLike) else None
+        self.name = name or (path.name if path else "image")
+        if ppd is None and path:
+            ppd = dataset_ppd(path)
         height, width = self.image.shape[:2]
         self.ppd = pixels_per_degree(ppd, width, height)
         started = time.perf_counter()
         overview = glance(self.image, glance_megapixels * 1e6)
-        grid, guess = Grid.over(width, height, self.ppd), self.target.guess(overview)
-        fovea_px = FOVEA_RADIUS_DEG * self.ppd
-        self._promise = Promise(guess, (width, height), grid.cell_px.max(), fovea_px)
-        self._guessed = grid.resample(self.guess) + LEAST_PROMISE / 10
-        self._landscape = Landscape.from_maps(grid, value=self._guessed)
+        guess = self.target.guess(overview)
+        self._world = SearchWorld(self.image, self.target, guess, self.ppd, model.search)
         key = stream_key(seed, overview[::8, ::8].tobytes())
-        self._eye = Forager(model.walk, grid, seed, key)
+        self._eye = Eye(model.walk, self._world.grid, seed, key)
         self.looks: list[Look] = []
         self.findings: list[Finding] = []
         self.stopped: str | None = None
@@ -95,7 +91,7 @@ class Search:
     @property
     def guess(self) -> np.ndarray:
         """The periphery's probability of the target, over the whole image at low resolution."""
-        return self._promise.guess
+        return self._world.evidence.guess
 
     def run(self) -> "Search":
         """Search to the end."""
@@ -105,24 +101,19 @@ class Search:
 
     def look(self) -> Look | None:
         """Make one more fixation, or return None if the search is over."""
-        started, grid = time.perf_counter(), self._eye.grid
-        remaining = grid.resample(self._promise.remaining)
-        self.stopped = self._reason_to_stop(remaining)
+        started = time.perf_counter()
+        self.stopped = self._reason_to_stop()
         if self.stopped:
             return None
-        kept = remaining / self._guessed
-        verdicts = cv2.pow(kept / kept.max(), VERDICT_POWER)
-        shift = self._eye.shift(self._landscape.with_priority(verdicts))
-        gaze, known = self._eye.gaze, self.detections.corners
-        candidate = self._promise.take_candidate(gaze, known)
-        sight = examine(self.image, self.target, gaze, known, candidate, self._promise)
-        new = sight.whole
-        self._promise.update(gaze, sight.window, new, sight.cut, known)
-        self.pixels_examined += sight.pixels
+        fixation, examined = loop.fixate(self._eye, self._world), self._world.examined
+        self.pixels_examined += examined.pixels
         self.seconds_spent += time.perf_counter() - started
-        window = tuple(sight.window.ravel().tolist())
-        spent = (self.pixels_examined, self.seconds_spent)
-        self.looks.append(look := Look(len(self.looks) + 1, *shift[:3], window, *spent))
+        place = (fixation.x, fixation.y, fixation.action, tuple(examined.window.ravel().tolist()))
+        look, new = (
+            Look(fixation.index, *place, self.pixels_examined, self.seconds_spent),
+            examined.whole,
+        )
+        self.looks.append(look)
         self.findings += [
             Finding(corners, score, look, self.image)
             for corners, score in zip(new.corners, new.scores.tolist(), strict=True)
@@ -145,9 +136,9 @@ class Search:
         """The image, bright where it was examined, with the fixations and the findings."""
         return Image.fromarray(draw_search(self.image, self.looks, self.findings))
 
-    def _reason_to_stop(self, remaining: np.ndarray) -> str | None:
+    def _reason_to_stop(self) -> str | None:
         look_seconds = (self.seconds_spent - self.glance_seconds) / max(len(self.looks), 1)
-        if not remaining.any():
+        if self._world.exhausted:
             return "nothing promising is left"
         if len(self.looks) >= self.fixations:
             return "the fixations are spent"

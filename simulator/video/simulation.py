@@ -8,24 +8,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from gazeforage import loop
+from gazeforage.constants import WatchingLike
+from gazeforage.guidance.fixations import Fixations, as_rows
 from gazeforage.guidance.grid import Grid
-from gazeforage.io.outputs import PathLike, refuse_overwrite, replacing
+from gazeforage.image_scanpaths import ImageScanpaths
+from gazeforage.io.inputs import dataset_ppd
+from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.io.tables import to_frame
+from gazeforage.maps import MapLike, OwnMaps, priority_over
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import VideoReader, VideoWriter
-from gazeforage.scanpaths import ImageScanpaths
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
-from gazeforage.video.audience import DURATION, INDEX, LATE_S, OBSERVER, ONSET, Audience
 from gazeforage.video.overlay import Overlay
-from gazeforage.video.watching import WatchingLike, watching_for
+from gazeforage.worlds.frame_maps import Stream
+from gazeforage.worlds.video import LATE_S, VideoWorld
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_OBSERVERS = 2000
 DECODED_SIDE = 1920
+OVERLAY = "video overlay"  # the kind of result, for the guard on outputs
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,45 +75,87 @@ def simulate_video(
     ppd: float | None = None,
     seed: int = 0,
     name: str | None = None,
+    saliency: MapLike | None = None,
+    value: MapLike | None = None,
+    priority: ArrayLike | None = None,
     overlay: PathLike | None = None,
     watching: WatchingLike = None,
     keep_damaged: bool = False,
+    force: bool = False,
     progress: Callable[[float], None] | None = None,
 ) -> VideoScanpaths:
-    """Simulate observers who watch a video to its end, for `duration` seconds, or for `fixations`.
+    """Simulate observers who watch a video.
 
-    `overlay` is a video file to write, with the gaze drawn in. `progress` is called with each
-    frame's time in seconds. A file that has no frame raises ValueError. So does one that is
-    damaged further on, unless `keep_damaged`: then the result and the overlay reach as far as
-    the damage, and `damage` is the message to give the user.
+    Parameters
+    ----------
+    path
+        The video file. One that has no readable frame raises ValueError.
+    model, observers, ppd, seed
+        As for `simulate`.
+    duration, fixations
+        The seconds, or the fixations after the one at onset, at which each observer stops. With
+        neither, they watch to the end.
+    name
+        What the table calls the video; by default, its file's name.
+    saliency, value, priority
+        Your own maps of the frame, as for `Scene`. A function is called on each key frame that
+        an observer chooses from, reduced to at most 544x306 pixels' worth.
+    overlay, force
+        A video file to write, with the gaze drawn in, and whether it may replace any other file.
+    watching
+        A fit to video, or its file, to use instead of the model's own.
+    keep_damaged
+        For a file that is damaged further on, return the part before instead of raising. The
+        result's `damage` is then the message to give the user.
+    progress
+        Called with each frame's time in seconds.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import gazeforage as gf
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with VideoWriter(f"{folder}/clip.mp4") as writer:
+    ...         for number in range(5):
+    ...             writer.write(gf.sample_image()[::4, ::4].copy(), number / 10)
+    ...     simulate_video(f"{folder}/clip.mp4", observers=3).gaze.shape
+    (5, 3, 2)
     """
     viewing = Viewing(observers, duration, fixations, seed)
     if viewing.observers > MAX_OBSERVERS:
         raise ValueError(f"a video takes up to {MAX_OBSERVERS:,} observers; use several seeds")
-    model, reader = load_model(model), VideoReader(path, DECODED_SIDE)
+    model, reader = load_model(model).with_watching(watching), VideoReader(path, DECODED_SIDE)
     end_s, last_index = duration or np.inf, fixations or np.inf
-    first = next(frames := reader.frames())
-    scale = pixels_per_degree(ppd, reader.width, reader.height)
-    grid, numbers = Grid.over(reader.width, reader.height, scale), range(1, observers + 1)
-    audience = Audience(
-        first.image, model, watching_for(model, watching), grid, scale, viewing.seed, numbers
-    )
-    ended, times_ms, gaze, cuts_ms = [], list[float](), [], []
+    first, size = next(frames := reader.frames()), (reader.width, reader.height)
+    scale = pixels_per_degree(dataset_ppd(path) if ppd is None else ppd, *size)
+    grid = Grid.over(*size, scale)
+    own = OwnMaps().updated(model, size, saliency=saliency, value=value)
+    world = VideoWorld(Stream(first.image, model, own, grid, scale), priority_over(grid, priority))
+    eyes = [world.open_eye(viewing.seed, number + 1) for number in range(viewing.observers)]
+    ended: list[Fixations] = []  # as arrays, which take a fraction of the memory
+
+    def run_until(time_s: float) -> None:
+        if done := [fixation for eye in eyes for fixation in loop.run_until(eye, world, time_s)]:
+            ended.append(as_rows(done))
+
+    times_ms, gaze, cuts_ms = list[float](), [], []
     with ExitStack() as stack:
         stack.callback(frames.close)
         if overlay is not None:
-            refuse_overwrite(overlay, [path])
-            writer = stack.enter_context(VideoWriter(stack.enter_context(replacing(overlay))))
+            scratch = stack.enter_context(OutputGuard([path], force).writing(overlay, OVERLAY))
+            writer = stack.enter_context(VideoWriter(scratch))
             painter, zoom = Overlay(), first.image.shape[1] / reader.width
         for time_s, image in chain([first], frames):
             if time_s >= end_s:
                 break
-            ended += audience.catch_up(time_s - LATE_S)
-            if times_ms and audience.show(image, time_s):
+            run_until(time_s - LATE_S)
+            if times_ms and world.advance(image, time_s, eyes).cut:
                 cuts_ms.append(round(1000 * time_s, 3))
-            ended += audience.catch_up(time_s)
-            points = audience.gaze().astype(np.float32)
-            points[audience.fixations[:, INDEX] > last_index] = np.nan
+            if times_ms:
+                world.enforce_priority(eyes, time_s)
+            run_until(time_s)
+            points = world.gaze_of(eyes).astype(np.float32)
+            points[[eye.fixation.index > last_index for eye in eyes]] = np.nan
             if np.isnan(points).all():
                 break
             times_ms.append(round(1000 * time_s, 3))
@@ -118,17 +166,15 @@ def simulate_video(
                 progress(time_s)
         if reader.damage and not keep_damaged:
             raise ValueError(f"{reader.damage}, or pass keep_damaged=True for the part before")
-    end_s = min(end_s, reader.end_s)
-    rows = np.concatenate([*ended, *audience.catch_up(end_s), audience.fixations])
+    run_until(end_s := min(end_s, reader.end_s))
+    rows = np.concatenate([*ended, as_rows(eye.fixation for eye in eyes)])
     rows = _within(rows, 1000 * end_s, last_index)
-    part = ImageScanpaths(
-        name or Path(path).name, grid.width, grid.height, scale, rows, first.image
-    )
+    part = ImageScanpaths(name or Path(path).name, *size, scale, rows, first.image)
     return VideoScanpaths(part, np.array(times_ms), np.array(gaze), tuple(cuts_ms), reader.damage)
 
 
-def _within(rows: NDArray[np.float64], end_ms: float, last_index: float) -> NDArray[np.float64]:
+def _within(rows: Fixations, end_ms: float, last_index: float) -> Fixations:
     """The fixations that began in time, by observer. The last of each ends with the viewing."""
-    rows = rows[(rows[:, ONSET] < end_ms - 1) & (rows[:, INDEX] <= last_index)]
-    rows[:, DURATION] = rows[:, DURATION].clip(None, end_ms - rows[:, ONSET])
-    return rows[np.lexsort((rows[:, INDEX], rows[:, OBSERVER]))]
+    rows = rows[(rows["onset_ms"] < end_ms - 1) & (rows["index"] <= last_index)]
+    rows["duration_ms"] = rows["duration_ms"].clip(None, end_ms - rows["onset_ms"])
+    return rows[np.lexsort((rows["index"], rows["observer"]))]

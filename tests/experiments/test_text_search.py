@@ -11,8 +11,8 @@ from gazeforage.experiments.training.text_walk import (
 )
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
+from gazeforage.perception.targets import text_target
 from gazeforage.perception.text.boxes import upright_corners
-from gazeforage.search.targets import text_target
 
 
 def test_a_word_counts_once_from_the_first_fixation_within_a_degree():

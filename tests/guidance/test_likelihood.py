@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.density import TERMS
-from gazeforage.guidance.forager import sample_scanpaths
+from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import (
@@ -14,7 +15,7 @@ from gazeforage.guidance.likelihood import (
     bits_over_uniform,
     known_log_chances,
     next_cell_chances,
-    take_notes,
+    replay_shifts,
 )
 from gazeforage.guidance.parameters import KERNEL_SHAPES, RECOVERY_SHAPES, SHAPES, WalkParameters
 
@@ -31,8 +32,10 @@ RICH = WalkParameters(
 
 def sample(walk, observers, fixations, landscape=LANDSCAPE):
     numbers = range(1, observers + 1)
-    rows = sample_scanpaths(walk, landscape, None, 0, np.uint64(7), numbers, fixations, None)
-    return rows[:, 2:4].reshape(observers, -1, 2)
+    plan = plan_scanpaths(walk, landscape, 0, numbers, fixations)
+    return positions(sample_scanpaths(walk, landscape, plan, np.uint64(7))).reshape(
+        observers, -1, 2
+    )
 
 
 def trials(paths, landscape=LANDSCAPE):
@@ -92,15 +95,15 @@ def test_later_shifts_follow_the_density_given_their_history():
 
 def test_the_forward_algorithm_equals_the_sum_over_all_hidden_sequences():
     laid, kind = trials(sample(RICH, 1, 4)), np.array([1])
-    notes, _ = take_notes(RICH, laid, kind)
+    replayed, _ = replay_shifts(RICH, laid, kind)
     total = 0.0
     for regimes in itertools.product(range(4), repeat=4):
         chance, last = 1.0, 1
         for step, regime in enumerate(regimes):
             action, on_value = divmod(regime, 2)
-            feed, value = notes.to_feed[0, step, last], notes.to_value[0, step, action]
+            feed, value = replayed.to_feed[0, step, last], replayed.to_value[0, step, action]
             chance *= (1 - feed if action else feed) * (value if on_value else 1 - value)
-            chance, last = chance * np.exp(notes.log_chance[0, step, regime]), action
+            chance, last = chance * np.exp(replayed.log_chance[0, step, regime]), action
         total += chance
     assert known_log_chances(RICH, laid, kind)[0] == pytest.approx(np.log(total))
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from gazeforage import Camera, Limits
-from gazeforage.robot import joints
+from gazeforage.camera import joints
 
 K = np.array([[520.0, 0, 330], [0, 515, 235], [0, 0, 1]])
 PLUMB_BOB = (-0.25, 0.08, 0.001, -0.002, -0.005)

@@ -8,8 +8,8 @@ from gymnasium.utils.env_checker import check_env
 
 import gazeforage as gf
 from gazeforage import gym, sources
+from gazeforage.camera import joints
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.robot import joints
 from gazeforage.robot.hunt import Hunt, ModelPolicy, RandomPolicy, RasterPolicy, Rules, street_hunt
 
 CAMERA = gf.Camera.from_fov(128, 96, 60)

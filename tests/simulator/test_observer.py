@@ -11,7 +11,7 @@ import pytest
 import gazeforage as gf
 from gazeforage.guidance import memory
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.robot import snapshot
+from gazeforage.robot import saved_state
 
 WIDTH, HEIGHT = 320, 180
 CAMERA = gf.Camera.from_fov(WIDTH, HEIGHT, 30)
@@ -80,7 +80,7 @@ def test_depletion_moves_with_the_scene_and_ends_at_a_cut():
     for number in range(1, 12):
         gaze = eye.step(GROUND[:, 6 * number - 6 :][:, :WIDTH], number / 10)
         assert not gaze.cut
-    forager = eye._eye.audience.foragers[0]
+    forager = eye._running[1]
     row, column = np.unravel_index(forager.depletion.argmax(), forager.depletion.shape)
     assert forager.grid.to_pixels([column + 0.5, row + 0.5]) == pytest.approx([100, 90], abs=5)
     gaze = eye.step(ground(7)[:, :WIDTH], 1.2)
@@ -126,16 +126,16 @@ def test_a_copy_is_independent():
 
 def test_damaged_states_are_refused():
     run(eye := gf.Observer(CHASER), [0])
-    header, arrays = snapshot.unpack(eye.state())
-    astray = arrays["Audience.tracks"].copy()
-    astray[0, memory.X] = 1e6
+    header, arrays = saved_state.unpack(eye.state())
+    astray = arrays["eye.track"].copy()
+    astray[memory.X] = 1e6
     for state, cause in [
         (eye.state()[:-99], "not an observer's state"),
-        (snapshot.pack(header | {"version": 9}, arrays), "version 9"),
-        (snapshot.pack(header, arrays | {"Audience.tracks": astray}), "track"),
-        (snapshot.pack(header, arrays | {"Audience.traces": np.zeros(3)}), "traces"),
-        (snapshot.pack(header, {}), "damaged"),
-        (snapshot.pack(header, {"code": np.array([print], object)}), "not an observer's state"),
+        (saved_state.pack(header | {"version": 9}, arrays), "version 9"),
+        (saved_state.pack(header, arrays | {"eye.track": astray}), "track"),
+        (saved_state.pack(header, arrays | {"eye.traces": np.zeros(3)}), "traces"),
+        (saved_state.pack(header, {}), "damaged"),
+        (saved_state.pack(header, {"code": np.array([print], object)}), "not an observer's state"),
     ]:
         with pytest.raises(ValueError, match=cause):
             gf.Observer.from_state(state)

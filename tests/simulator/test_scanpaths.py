@@ -11,6 +11,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 import gazeforage as gf
+from gazeforage.guidance.fixations import FIXATION_ROW
 from gazeforage.pictures.drawing import figure_bytes
 from gazeforage.pictures.loop_figure import moments
 from gazeforage.scanpaths import ImageScanpaths
@@ -28,7 +29,9 @@ def paths():
 
 
 def with_rows(paths, rows):
-    return replace(paths, images=[ImageScanpaths("a", 200, 100, 10, np.array(rows, float), None)])
+    return replace(
+        paths, images=[ImageScanpaths("a", 200, 100, 10, np.array(rows, FIXATION_ROW), None)]
+    )
 
 
 def test_the_table_and_its_record(paths):
@@ -101,7 +104,7 @@ def test_the_graph_counts_visits(paths):
 
 
 def test_the_heat_map_is_a_gaussian_on_each_fixation_after_the_first(paths):
-    rows = [(1, 0, 100, 50, 0, 100, -1, 0), (1, 1, 150.5, 30.5, 0, 100, 1, 0)]
+    rows = [(1, 0, 100, 50, 0, 100, 0, 0), (1, 1, 150.5, 30.5, 0, 100, 1, 0)]
     spike = np.zeros((100, 200))
     spike[30, 150] = 1
     expected = gaussian_filter(spike, 10)
@@ -127,9 +130,7 @@ def test_the_loop_shows_the_scanpath_of_the_table(tmp_path):
     table = scene.sample(2, fixations=3, seed=5).to_frame().query("observer == 2")
     steps = zip(moments(scene, 2, 5), table.itertuples(), strict=False)
     for moment, row in steps:
-        assert moment[:5] == pytest.approx(
-            (row.x, row.y, row.action, row.onset_ms, row.duration_ms), abs=0.01
-        )
+        assert moment.fixation == pytest.approx(row[2:10], abs=0.01)
     gf.animate_loop(scene, tmp_path / "loop.gif", fixations=2)
     with Image.open(tmp_path / "loop.gif") as gif:
         assert gif.n_frames == 3

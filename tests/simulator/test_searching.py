@@ -12,7 +12,7 @@ from gazeforage.perception.glance import GLANCE_PIXELS
 from gazeforage.perception.text.box_distances import distances_to_boxes
 from gazeforage.search import searching
 from gazeforage.search.findings import Finding
-from gazeforage.search.fovea import MOST_WINDOW_PIXELS
+from gazeforage.worlds.examination import MOST_WINDOW_PIXELS
 
 WORDS = {"HOTEL": (180, 90), "Market": (900, 200), "EXIT 24": (420, 560)}
 PATCHES = np.array([[60, 40, 100, 70], [700, 90, 730, 130], [380, 420, 440, 450]])

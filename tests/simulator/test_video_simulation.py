@@ -5,7 +5,6 @@ import pytest
 
 import gazeforage as gf
 from gazeforage.perception.video import VideoReader, VideoWriter
-from gazeforage.video.watching import watching_for
 
 TIMES = np.cumsum(np.tile([0.04, 0.09], 20)) - 0.04
 
@@ -89,9 +88,9 @@ def test_what_came_before_the_damage_is_kept(clip, watched, tmp_path):
     assert "damaged" in kept.damage and np.array_equal(kept.gaze, watched.gaze[:20])
 
 
-def test_the_shipped_fit_applies_only_to_the_value_map_that_it_was_made_on(tmp_path):
-    fitted = watching_for(gf.load_model("human").with_parameters({"flight_alpha": 1.1}))
-    assert fitted.offsets and not watching_for(gf.load_model("text")).offsets
+def test_a_fit_to_video_is_saved_and_read(tmp_path):
+    fitted = gf.load_model("human").watching
+    assert fitted.offsets and not gf.load_model("text").watching.offsets
     fitted.save(path := tmp_path / "watching.json")
     assert gf.Watching.load(path).to_dict() == fitted.to_dict()
     path.write_text('{"format": "gazeforage-watching", "version": 1}')

@@ -18,7 +18,7 @@ from gazeforage.experiments.training.network.architecture import (
     Student,
     as_batch,
 )
-from gazeforage.guidance.likelihood import known_log_chances, take_notes
+from gazeforage.guidance.likelihood import known_log_chances, replay_shifts
 from gazeforage.model import load_model
 from gazeforage.perception.network import TENDENCIES, padded
 
@@ -59,7 +59,7 @@ def with_tendencies(student: Student, folder: Path) -> WithTendencies:
         shares = trials.points[trials.scored] / [scene.grid.columns, scene.grid.rows]
         x, y = (shares * scene.percept.reduced.shape[1::-1]).astype(int).T
         features.append(torch.cat([middle[0, :, y // 16, x // 16], fine[0, :, y // 8, x // 8]]).T)
-        contexts.append(take_notes(model.walk, trials, kinds)[0].context[trials.scored])
+        contexts.append(replay_shifts(model.walk, trials, kinds)[0].context[trials.scored])
         outcomes.append(np.column_stack([longer, np.log(recorded.durations_ms[trials.scored])]))
         people.append(recorded.people[np.nonzero(trials.scored)[0]])
     known = np.hstack(

@@ -7,22 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeforage.constants import Examination
+from gazeforage.guidance.grid import Grid
 from gazeforage.perception.images import fit_longer_side
 from gazeforage.perception.text.box_distances import distances_to_boxes
 from gazeforage.perception.text.boxes import Detections, box_heights, enclosing_box
 
 SIDES = (128, 1024)  # the least and the most cells along the longer side
-LEAST_PROMISE = 0.015
-REGION_SHARE_OF_PEAK = 0.65
-# The promise that a window leaves away from the gaze, where it found something and where not.
-CONFIRMED_SHARE, REJECTED_SHARE = 0.8, 0.15
-# Unexamined cells above this chance, and this many heights apart, are one group.
-GROUP_CHANCE, GAP_HEIGHTS = 0.5, 3.0
 CORE_SHARE = 0.8  # of a box's sides
 HALO_CELLS = 2  # the guess spills this far over what it saw
-# A look takes in a found box to this many of its heights beyond the fovea, for each fovea's
-# radius of height: a tall box is one word, while a low one is often a line of them.
-SPAN_HEIGHTS = 0.8
 
 Point = NDArray[np.float64]
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
@@ -36,20 +29,22 @@ class Candidate(NamedTuple):
     group: np.ndarray
 
 
-class Promise:
+class Evidence:
     """How much a look at each cell is worth. Positions and lengths are in the image's pixels.
 
-    The gaze lands within `aim_px` of where it was sent, and takes in `fovea_px` round it.
+    The gaze lands within one of the `grid`'s cells of where it was sent.
     """
 
     def __init__(
-        self, guess: NDArray[np.float32], size: tuple[int, int], aim_px: float, fovea_px: float
+        self, guess: NDArray[np.float32], grid: Grid, ppd: float, constants: Examination
     ) -> None:
         self.guess = fit_longer_side(guess, int(np.clip(max(guess.shape), *SIDES))).clip(0, 1)
         self._chance, self._left = self.guess.copy(), np.ones_like(self.guess)
-        self._cell_px = np.array(size) / self.guess.shape[::-1]
-        self._aim_px, self._diagonal_px = max(aim_px, self._cell_px.max()), math.hypot(*size)
-        self._fovea_px = min(max(fovea_px, 1.5 * self._aim_px), self._diagonal_px)
+        self._constants, size = constants, np.array([grid.width, grid.height])
+        self._cell_px, self._diagonal_px = size / self.guess.shape[::-1], math.hypot(*size)
+        self._aim_px = max(grid.cell_px.max(), self._cell_px.max())
+        fovea_px = max(constants.fovea_radius_deg * ppd, 1.5 * self._aim_px)
+        self._fovea_px = min(fovea_px, self._diagonal_px)
         self._settle()
 
     def guess_within(self, bounds: np.ndarray) -> NDArray[np.float32]:
@@ -69,14 +64,18 @@ class Promise:
         if (inside := around <= self._cell_px.max()).any():
             square = gaze + (_SQUARE - 0.5) * box_heights(found[inside]).max()
             return Candidate(square, square)
-        region = (self.remaining >= REGION_SHARE_OF_PEAK * peak).view(np.uint8)
+        region = (self.remaining >= self._constants.region_share * peak).view(np.uint8)
         cv2.floodFill(region, None, seed, 2)
         region = (region == 2).view(np.uint8)
         self._taken = cv2.dilate(region, None).view(bool)
         outline = cv2.convexHull(cv2.findNonZero(region))
         box = enclosing_box((outline + _SQUARE).reshape(-1, 2) * self._cell_px)
-        likely = ((self._left == 1) & (self._chance > GROUP_CHANCE)).view(np.uint8) | region
-        gap = max(1, round(GAP_HEIGHTS * box_heights(box[None])[0] / self._cell_px.max()))
+        likely = ((self._left == 1) & (self._chance > self._constants.group_chance)).view(
+            np.uint8
+        ) | region
+        gap = max(
+            1, round(self._constants.gap_heights * box_heights(box[None])[0] / self._cell_px.max())
+        )
         joined = cv2.dilate(likely, np.ones((gap + 1, gap + 1), np.uint8))
         cv2.floodFill(joined, None, seed, 2)
         left, top, width, height = cv2.boundingRect((joined == 2).view(np.uint8) & likely)
@@ -95,17 +94,22 @@ class Promise:
         halos = cv2.dilate(self._mask(found).view(np.uint8), None, iterations=HALO_CELLS).view(bool)
         spent = (self._taken | (halos & examined)) & ~cores | fovea & examined
         for box in found[distances_to_boxes(gaze[None], found)[0] <= self._fovea_px, None]:
-            span = self._fovea_px + SPAN_HEIGHTS * box_heights(box)[0] ** 2 / self._fovea_px
+            # A tall box is one word, while a low one is often a line of them.
+            reach = self._constants.span_heights * box_heights(box)[0] ** 2 / self._fovea_px
+            span = self._fovea_px + reach
             spent |= self._mask(box) & self._mask(gaze + min(span, self._diagonal_px) * _DISC)
-        for cells, share in ((examined & ~cores, REJECTED_SHARE), (cores, CONFIRMED_SHARE)):
+        for cells, share in (
+            (examined & ~cores, self._constants.rejected_share),
+            (cores, self._constants.confirmed_share),
+        ):
             np.minimum(self._left, share, out=self._left, where=cells)
         self._left[spent] = 0
         self._settle()
 
     def _settle(self) -> None:
-        """Work out the promise `remaining` in each cell: 0 where it is not worth a look."""
+        """Work out the chance `remaining` in each cell: 0 where it is not worth a look."""
         worth = self._chance * self._left
-        self.remaining = cv2.threshold(worth, LEAST_PROMISE, 0, cv2.THRESH_TOZERO)[1]
+        self.remaining = cv2.threshold(worth, self._constants.least_chance, 0, cv2.THRESH_TOZERO)[1]
         self._taken = np.zeros(worth.shape, bool)
 
     def _mask(self, polygons: np.ndarray) -> np.ndarray:

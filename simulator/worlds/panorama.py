@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gazeforage.camera.intrinsics import Camera
+from gazeforage.camera.joints import Limits, direction, wrapped
 from gazeforage.guidance.grid import Grid
 from gazeforage.model import ROLES
 from gazeforage.perception.images import resize
-from gazeforage.robot.camera import Camera
-from gazeforage.robot.joints import Limits, direction, wrapped
 
 UNITS_PER_DEGREE = 100  # the grid's "pixels"
 LOCKED_DEG = 1.0
@@ -30,10 +30,8 @@ def target_ranges(camera: Camera, limits: Limits) -> Doubles:
     return ranges
 
 
-class Atlas:
+class Panorama:
     """Maps over pan (left to right) and tilt (top to bottom). `seen` fades from 1 to 0."""
-
-    STATE = ("maps", "seen")
 
     def __init__(self, camera: Camera, limits: Limits) -> None:
         (left, bottom), (right, top) = target_ranges(camera, limits)

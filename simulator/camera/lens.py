@@ -5,13 +5,14 @@ OpenCV's own functions work out derivatives as well, and take too long for a fra
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeforage.code_cache import cached_jit
+
 NEWTON_STEPS = 30
 Doubles = NDArray[np.float64]
-_compiled = numba.njit(cache=True, error_model="numpy", nogil=True)
+_compiled = cached_jit(error_model="numpy", nogil=True)
 
 
 @_compiled

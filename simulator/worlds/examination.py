@@ -7,10 +7,9 @@ import numpy as np
 
 from gazeforage.perception.glance import skim
 from gazeforage.perception.network import SIDE_MULTIPLE
-from gazeforage.perception.text.boxes import Detections, box_heights
-from gazeforage.search.findings import new_among
-from gazeforage.search.promise import Candidate, Point, Promise
-from gazeforage.search.targets import Pixels, Target
+from gazeforage.perception.targets import Pixels, Target
+from gazeforage.perception.text.boxes import Detections, box_areas, box_heights, shared_areas
+from gazeforage.worlds.evidence import Candidate, Evidence, Point
 
 # In pixels as the check sees them. A window grows from the least to hold its candidate.
 LEAST_WINDOW = (128, 96)
@@ -19,9 +18,10 @@ CONTEXT_PX = 16
 GROUP_REACH_PX = (240, 128)  # from the gaze, for the candidate's neighbours
 RIM_PX = 4
 MOST_WIDENINGS = 2
+SAME_SHARE = 0.5  # a box with more of its area in earlier ones is not new
 
 
-class Sight(NamedTuple):
+class Examined(NamedTuple):
     """`window` is [[left, top], [right, bottom]]; `cut` boxes run over its edge."""
 
     window: np.ndarray
@@ -36,8 +36,8 @@ def examine(
     gaze: Point,
     known: np.ndarray,
     candidate: Candidate | None = None,
-    promise: Promise | None = None,
-) -> Sight:
+    evidence: Evidence | None = None,
+) -> Examined:
     """Check the `candidate` box, or whatever lies at the gaze, widening if it proves larger.
 
     What the `known` boxes, (n, 4, 2), already cover is left out.
@@ -53,11 +53,11 @@ def examine(
         (left, top), (right, bottom) = window
         view = np.ascontiguousarray(skim(image[top:bottom, left:right], zoom))
         pixels += math.prod(view.shape[:2])
-        seen = target.boxes(view, promise.guess_within(window) if promise else None)
+        seen = target.boxes(view, evidence.guess_within(window) if evidence else None)
         seen = seen.scaled(view.shape, (bottom - top, right - left))
         seen = new_among(Detections.of(seen.corners + window[0], seen.scores), known)
         if not len(seen):
-            return Sight(window, seen, seen, pixels)
+            return Examined(window, seen, seen, pixels)
         low, high = seen.corners.min(axis=1), seen.corners.max(axis=1)
         before = (low < window[0] + RIM_PX / zoom) & (window[0] > 0)
         after = (high > window[1] - RIM_PX / zoom) & (window[1] < limit)
@@ -71,7 +71,17 @@ def examine(
         zoom = min(zoom, _zoom(target, seen.corners[np.argmax(wanted)]))
     cut &= ~wanted  # still too long for the window: a part is better than nothing
     whole, partial = (Detections(seen.corners[rows], seen.scores[rows]) for rows in (~cut, cut))
-    return Sight(window, whole, partial, pixels)
+    return Examined(window, whole, partial, pixels)
+
+
+def new_among(seen: Detections, known: np.ndarray) -> Detections:
+    """The distinct boxes, best first, that the `known` ones (n, 4, 2) leave mostly uncovered."""
+    if len(seen):
+        areas = box_areas(seen.corners)
+        covered = shared_areas(seen.corners, known).sum(axis=1) if len(known) else 0
+        new = covered < SAME_SHARE * areas
+        seen = Detections(seen.corners[new], seen.scores[new])
+    return seen.distinct() if len(seen) > 1 else seen
 
 
 def _zoom(target: Target, box: np.ndarray) -> float:

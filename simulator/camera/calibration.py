@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,7 +11,6 @@ import yaml
 
 from gazeforage.io.delimited import read_text
 from gazeforage.io.outputs import PathLike
-from gazeforage.robot.camera import Camera
 
 MAX_FILE_BYTES = 2**22
 # Each entry's names in lower case, without underscores: ROS's files and messages, and OpenCV's.
@@ -30,29 +28,42 @@ _MESSAGE_FIELDS = "width height k K d D p P distortion_model binning_x binning_y
 _REGION_FIELDS = ("x_offset", "y_offset", "width", "height")
 
 
-def read_calibration(path: PathLike, rectified: bool) -> Camera:
+class Calibration(NamedTuple):
+    """What a calibration says of the whole sensor, and of the part that its frames show."""
+
+    size: tuple[int, int]
+    matrix: np.ndarray
+    distortion: tuple[float, ...]
+    fisheye: bool
+    region: tuple[int, ...]  # left, top, width and height; zeros for all of the sensor
+    binning: tuple[int, ...]
+
+
+def read_calibration(path: PathLike) -> Mapping[str, Any]:
+    """The entries of a file."""
     if Path(path).stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"{path} is larger than any calibration ({MAX_FILE_BYTES >> 20} MB)")
-    text = read_text(path).strip()
     try:
-        return _camera(_parse(text), rectified)
+        entries = _parse(read_text(path).strip())
     except (yaml.YAMLError, ElementTree.ParseError, RecursionError) as error:
         problem = " ".join(str(error).split())
         raise ValueError(
             f"{path} is not a calibration in YAML, XML or JSON ({problem}); save it again"
         ) from None
-    except ValueError as error:
-        raise ValueError(f"cannot use the calibration {path}: {error}") from None
+    if not isinstance(entries, dict):
+        raise ValueError(f"{path} has no entries; give the calibration's YAML, XML or JSON file")
+    return entries
 
 
-def from_message(message: Any, rectified: bool) -> Camera:
+def message_entries(message: Any) -> Mapping[str, Any]:
+    """The entries of a `sensor_msgs/CameraInfo`."""
     entries = {n: getattr(message, n) for n in _MESSAGE_FIELDS.split() if hasattr(message, n)}
     if hasattr(message, "roi"):
         entries["roi"] = {name: getattr(message.roi, name) for name in _REGION_FIELDS}
-    return _camera(entries, rectified)
+    return entries
 
 
-def _parse(text: str) -> Mapping[str, Any]:
+def _parse(text: str) -> Any:
     if text.startswith("<"):
         return {
             entry.tag: entry.findtext("data", entry.text or "")
@@ -60,13 +71,10 @@ def _parse(text: str) -> Mapping[str, Any]:
         }
     # OpenCV's first line is not YAML. The base loader builds only text, lists and dicts.
     documents = yaml.load_all(re.sub(r"^%YAML.*", "", text), yaml.BaseLoader)
-    entries = next(filter(None, documents), None)
-    if not isinstance(entries, dict):
-        raise ValueError("it has no entries; give the YAML, XML or JSON file of the calibration")
-    return entries
+    return next(filter(None, documents), None)
 
 
-def _camera(given: Mapping[str, Any], rectified: bool) -> Camera:
+def calibration_of(given: Mapping[str, Any], rectified: bool) -> Calibration:
     entries = {name.lower().replace("_", ""): value for name, value in given.items()}
     if rectified:
         matrix, distortion = _required(entries, "projection_matrix", 12).reshape(3, 4)[:, :3], ()
@@ -84,24 +92,15 @@ def _camera(given: Mapping[str, Any], rectified: bool) -> Camera:
     if fisheye and not any(distortion[4:]):
         distortion = distortion[:4]
     width, height = size.round().astype(int)
-    camera = Camera.from_matrix(
-        width, height, matrix, distortion, fisheye=bool(fisheye) and not rectified
+    region = roi if isinstance(roi := entries.get("roi"), dict) else {}
+    return Calibration(
+        (width, height),
+        matrix,
+        distortion,
+        bool(fisheye) and not rectified,
+        tuple(int(_numbers(region.get(name, 0)).sum()) for name in _REGION_FIELDS),
+        tuple(max(1, int(_numbers(entries.get(f"binning{axis}", 1)).sum())) for axis in "xy"),
     )
-    return _as_published(camera, entries)
-
-
-def _as_published(camera: Camera, entries: Mapping[str, Any]) -> Camera:
-    """A CameraInfo describes the whole sensor; its frames may be a part of it, and binned."""
-    region = entries.get("roi")
-    if isinstance(region, dict):
-        left, top, width, height = (int(_numbers(region.get(n, 0)).sum()) for n in _REGION_FIELDS)
-        if width and height:
-            cx, cy = camera.cx - left, camera.cy - top
-            camera = replace(camera, width=width, height=height, cx=cx, cy=cy)
-    across, down = (max(1, int(_numbers(entries.get(f"binning{a}", 1)).sum())) for a in "xy")
-    if across == down == 1:
-        return camera
-    return camera.resized(camera.width // across, camera.height // down)
 
 
 def _required(entries: Mapping[str, Any], entry: str, count: int | None) -> np.ndarray:

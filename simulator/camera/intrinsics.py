@@ -1,6 +1,7 @@
 """A camera: which ray each pixel sees. The optical frame has x right, y down and z forward."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gazeforage.camera import lens
 from gazeforage.io.outputs import PathLike
-from gazeforage.robot import lens
 from gazeforage.settings import whole_number
 
 MAX_SIDE = 32_000
@@ -103,16 +104,34 @@ class Camera:
 
         With `rectified`, describe ROS's undistorted frames (`image_rect`) instead of the raw ones.
         """
-        from gazeforage.robot.calibration import read_calibration
+        from gazeforage.camera.calibration import read_calibration
 
-        return read_calibration(path, rectified)
+        entries = read_calibration(path)
+        try:
+            return cls._calibrated(entries, rectified)
+        except ValueError as error:
+            raise ValueError(f"cannot use the calibration {path}: {error}") from None
 
     @classmethod
     def from_camera_info(cls, message: Any, *, rectified: bool = False) -> "Camera":
         """From a `sensor_msgs/CameraInfo` message, with its binning and region of interest."""
-        from gazeforage.robot.calibration import from_message
+        from gazeforage.camera.calibration import message_entries
 
-        return from_message(message, rectified)
+        return cls._calibrated(message_entries(message), rectified)
+
+    @classmethod
+    def _calibrated(cls, entries: Mapping[str, Any], rectified: bool) -> "Camera":
+        from gazeforage.camera.calibration import calibration_of  # its YAML parser is slow to load
+
+        size, matrix, distortion, fisheye, region, binning = calibration_of(entries, rectified)
+        camera = cls.from_matrix(*size, matrix, distortion, fisheye=fisheye)
+        (left, top, width, height), (across, down) = region, binning
+        if width and height:
+            cx, cy = camera.cx - left, camera.cy - top
+            camera = replace(camera, width=width, height=height, cx=cx, cy=cy)
+        if across == down == 1:
+            return camera
+        return camera.resized(camera.width // across, camera.height // down)
 
     def resized(self, width: int, height: int) -> "Camera":
         """The same camera, for frames that were scaled to another size."""

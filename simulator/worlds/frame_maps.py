@@ -1,0 +1,120 @@
+"""What a model makes of a stream's key frames: their maps, with motion added."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeforage.constants import Watching
+from gazeforage.guidance.eye import Eye
+from gazeforage.guidance.grid import Grid
+from gazeforage.guidance.landscape import Landscape
+from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.guidance.streams import stream_key
+from gazeforage.maps import ImageMaps, Layer, OwnMaps
+from gazeforage.model import Model
+from gazeforage.perception import network
+from gazeforage.perception.motion.key_frames import MOST_PIXELS, Change, KeyFrames, Warp
+from gazeforage.sources import Percept
+
+# A map whose mean is far below this holds little, and is not scaled up to look like much.
+FAINT = 0.005
+
+
+class Stream:
+    """Frames under a model. A key frame is perceived once, and only if an eye asks.
+
+    `grid` lies over a frame, and `ppd` is the scale of the grid's pixels.
+    """
+
+    def __init__(
+        self, frame: NDArray[np.uint8], model: Model, own: OwnMaps, grid: Grid, ppd: float
+    ) -> None:
+        self.grid, self.ppd = grid, ppd
+        self.frames = KeyFrames(frame, (grid.width, grid.height))
+        self.set_task(model, own)
+
+    def set_task(self, model: Model, own: OwnMaps) -> None:
+        self.model, self.own = model, own
+        self._maps: FrameMaps | None = None
+
+    @property
+    def walk(self) -> WalkParameters:
+        return self.model.moving_walk
+
+    @property
+    def maps(self) -> "FrameMaps":
+        if self._maps is None:
+            image = self.frames.image
+            # Taking the image for finer than it is keeps the network from enlarging it too far.
+            room = math.sqrt(MOST_PIXELS / (image.shape[0] * image.shape[1]))
+            ppd = max(self.ppd * image.shape[1] / self.grid.width, network.PIXELS_PER_DEGREE / room)
+            still = ImageMaps(self.model, Percept(image, ppd, quick=True), self.grid, self.own)
+            self._maps = FrameMaps(still, self.frames.motion, self.model.watching)
+        return self._maps
+
+    def new_eye(self, grid: Grid, seed: int, observer: int) -> Eye:
+        """An eye whose random stream depends on the key frame."""
+        return Eye(self.walk, grid, seed, stream_key(seed, self.frames.grey.tobytes()), observer)
+
+    def advance(self, frame: NDArray[np.uint8], time_s: float, turn: Warp | None = None) -> Change:
+        change = self.frames.advance(frame, time_s, self.model.watching.motion_fades_s, turn)
+        if change.renewed:
+            self._maps = None
+        return change
+
+    def restart(self, frame: NDArray[np.uint8], time_s: float) -> None:
+        self.frames.restart(frame, time_s)
+        self._maps = None
+
+
+class FrameMaps:
+    """The maps of one key frame, on a scale that other frames share."""
+
+    def __init__(self, still: ImageMaps, motion: Layer, watching: Watching) -> None:
+        self.still, self.motion, self.watching = still, still.grid.resample(motion), watching
+
+    def maps_from(self, gaze: NDArray[np.float64]) -> dict[str, Layer]:
+        """Each role's map while the eye is at `gaze`."""
+        return {**self._values, "saliency": self._saliency_from(gaze)}
+
+    def landscape_from(self, gaze: NDArray[np.float64]) -> Landscape:
+        if self.still.foveates:
+            return self._landscape.with_saliency(self._saliency_from(gaze))
+        return self._landscape
+
+    @cached_property
+    def _landscape(self) -> Landscape:
+        saliency = None if self.still.foveates else self._saliency_from(np.zeros(2))
+        return Landscape.from_maps(self.still.grid, saliency, **self._values)
+
+    @cached_property
+    def _values(self) -> dict[str, Layer]:
+        if "value" in self.still.own:  # the user's map says all, of motion too
+            return {"value": relative(self.still.own["value"])}
+        return moving_values(self.still.fixed, self.motion, self.watching)
+
+    def _saliency_from(self, gaze: NDArray[np.float64]) -> Layer:
+        if "saliency" in self.still.own:
+            return relative(self.still.own["saliency"])
+        return moving_saliency(self.still.saliency_from(gaze), self.motion, self.watching)
+
+
+def moving_saliency(saliency: Layer, motion: Layer, watching: Watching) -> Layer:
+    return relative(saliency) + watching.motion_saliency * relative(motion)
+
+
+def moving_values(still: dict[str, Layer], motion: Layer, watching: Watching) -> dict[str, Layer]:
+    """Every map but saliency, with motion added to those that are values."""
+    maps = {role: layer for role, layer in still.items() if role != "saliency"}
+    maps.setdefault("value", np.ones_like(motion))
+    gain, added = 1 + watching.motion_gain * motion, watching.motion_value * relative(motion)
+    faces = 1 + watching.face_gain * maps.get("face", 0)
+    for role in maps.keys() & {"value", "early_value"}:
+        maps[role] = ((relative(maps[role]) * gain + added) * faces).astype(np.float32)
+    return maps
+
+
+def relative(layer: Layer) -> Layer:
+    return layer / (layer.mean() + np.float32(FAINT))

@@ -1,0 +1,247 @@
+"""The surroundings of a camera that turns: the walk runs on the world, and waits for the head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeforage.camera.intrinsics import Camera
+from gazeforage.camera.joints import Limits, direction, pan_and_tilt, rotation
+from gazeforage.guidance.eye import Eye, Landing
+from gazeforage.guidance.landscape import Landscape
+from gazeforage.guidance.priority import Priority, Weights
+from gazeforage.guidance.proto_objects import describe_objects, label_hills
+from gazeforage.model import ROLES
+from gazeforage.perception.motion.flow import flow_at
+from gazeforage.perception.motion.key_frames import Change, Warp
+from gazeforage.worlds.exploration import best_new_views, best_unvisited
+from gazeforage.worlds.frame_maps import Stream
+from gazeforage.worlds.live import Aim, Doubles, object_middles, object_table, objects_at
+from gazeforage.worlds.panorama import Panorama
+from gazeforage.worlds.video import LATE_S
+
+STILL_PIXELS = 0.15  # drift below this is noise
+SUBCELLS = 5
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A camera on a head, with `Observer`'s settings of the same names."""
+
+    camera: Camera
+    limits: Limits
+    exploration: float
+    memory_s: float
+
+
+class PanTiltWorld:
+    """The walk's grid is the panorama, rolled by `offset` columns to keep any seam behind the gaze.
+
+    Directions are unit rays in the world. `key_target` is the target as it was at the key frame.
+    """
+
+    real_time = True
+
+    def __init__(self, stream: Stream, pose: Doubles, mount: Mount) -> None:
+        self.stream, self.mount, self.camera = stream, mount, mount.camera
+        self.panorama = Panorama(self.camera, mount.limits)
+        self.grid, self._size = (
+            self.panorama.grid,
+            np.array([self.camera.width, self.camera.height]),
+        )
+        self.in_range = self.standing = Priority(
+            np.ones_like(self.panorama.seen), *self.panorama.edges
+        )
+        self._lattice = self.camera.lattice(*stream.frames.grey.shape[::-1]).reshape(-1, 3)
+        self.pose, self.key_pose = pose, pose.copy()
+        self.target, self.key_target = direction(*pose[:2]), direction(*pose[:2])
+        self.offset, self.exploring, self.arrived = 0, False, True
+        self.nearest_deg = self.progress_s = 0.0  # how near the head has come, and when
+        self._priority: Weights | None = None
+
+    def open_eye(self, seed: int, observer: int) -> Eye:
+        eye = self.stream.new_eye(self.grid, seed, observer)
+        self._centre_on_target(eye)
+        eye.place(eye.cell, eye.cell)
+        self._perceive()
+        glance_ms = self.stream.model.exploration.glance_ms
+        eye.settle(Landscape.from_maps(self.grid), Landing(self.camera.cx, self.camera.cy, glance_ms))
+        return eye
+
+    def steer(self, pose: Doubles | None, priority: Weights | None) -> None:
+        assert pose is not None
+        self.pose, self._priority = pose, priority
+
+    def advance(self, frame: NDArray[np.uint8], time_s: float, eyes: Sequence[Eye]) -> Change:
+        (eye,), frames = eyes, self.stream.frames
+        leaving = eye.end_ms <= 1000 * time_s or not self._allows(self.target)
+        if not self.arrived:
+            self._wait_for_head(eye, time_s)
+            if self.arrived or frames.is_due(time_s):
+                self.stream.restart(frame, time_s)
+                self.key_pose = self.pose
+        # A step that perceives has no time to pursue as well, and no need while the key is fresh.
+        elif not leaving or frames.is_due(time_s - LATE_S / 2):
+            self._pursue(frame, time_s)
+        if leaving:  # now, since no head could have been sent earlier
+            eye.end_at(1000 * time_s)
+        return Change(frames.drift)
+
+    def enforce_priority(self, eyes: Sequence[Eye], time_s: float) -> None:
+        if not self._allows(self.target):
+            eyes[0].end_at(1000 * time_s)
+
+    def forget_values(self) -> None:
+        self.panorama.seen[:] = 0
+
+    def landscape(self, eye: Eye) -> Landscape:
+        """What is remembered of all directions, with the choice between staying and exploring."""
+        panorama, constants = self.panorama, self.stream.model.exploration
+        panorama.fade(eye.recovery_s, self.mount.memory_s)
+        if not self.mount.memory_s:
+            eye.clear_traces()
+        self._centre_on_target(eye)
+        visible = self._perceive()
+        landscape, weights = self._remembered(), self._weights_now()
+        self._rng = eye.side_stream()
+        unseen = panorama.unseen_share(weights) * panorama.area
+        prospect = self.mount.exploration * constants.new_view_worth * float(unseen.max())
+        in_view = self._rolled(panorama.maps[ROLES.index("value")] * (weights * visible))
+        best = best_unvisited(eye, in_view, landscape.labels("value"))
+        self.exploring = bool(self._rng.random() * (prospect**2 + best**2) < prospect**2)
+        wanted: np.ndarray
+        if self.exploring:
+            wanted = best_new_views(panorama, unseen, self.key_pose, self.mount.limits, constants)
+        else:
+            wanted = panorama.seen + np.float32(constants.unseen_weight)
+        return landscape.with_priority(self._rolled(weights * wanted * panorama.area))
+
+    def landed(self, eye: Eye) -> Landing:
+        """Send the head to the target. The fixation begins when it arrives."""
+        self.target = self.key_target = self._direction_in(np.floor(eye.cell))
+        self.arrived, self.nearest_deg, self.progress_s = False, 1e9, eye.end_ms / 1000
+        x, y = self._pixel_towards(self.target @ rotation(*self.pose))
+        if self.exploring:  # a new view is looked at only until there is a steady frame
+            return Landing(x, y, self.stream.model.exploration.glance_ms, "fly", delayed=True)
+        return Landing(x, y, delayed=True)
+
+    def aim(self, eye: Eye) -> Aim:
+        orientation = rotation(*self.pose)
+        ray, places = self.target @ orientation, self.camera.pixels(self.object_rays @ orientation)
+        return Aim(
+            *self._pixel_towards(ray),
+            objects_at(self.objects, places, self.camera.holds(places)),
+            in_view=bool(self.camera.holds(self.camera.pixels(ray))),
+            arrived=self.arrived,
+            exploring=self.exploring,
+            ray=tuple(ray.tolist()),
+        )
+
+    def _allows(self, ray: Doubles) -> bool:
+        cell = self.panorama.to_cells(pan_and_tilt(ray))
+        on_grid = 0 <= cell[0] < self.grid.columns and 0 <= cell[1] < self.grid.rows
+        return on_grid and bool(self.standing.allows(cell[None])[0])
+
+    def _wait_for_head(self, eye: Eye, time_s: float) -> None:
+        limits, constants, pose = self.mount.limits, self.stream.model.exploration, self.pose[:2]
+        goal = limits.nearest(pan_and_tilt(self.target), pose)
+        distance = float(np.abs(limits.gap(pose, goal)).sum())
+        if distance < self.nearest_deg - constants.progress_deg:
+            self.nearest_deg, self.progress_s = distance, time_s
+        near = distance <= constants.arrived_share * min(self.camera.fov_deg)
+        if near or time_s - self.progress_s >= constants.patience_s:
+            self.arrived = True
+            eye.begin_at(1000 * time_s)
+
+    def _pursue(self, frame: NDArray[np.uint8], time_s: float) -> None:
+        """Follow whatever moved in the world since the key frame."""
+        orientation = rotation(*self.pose)
+        change = self.stream.advance(frame, time_s, self._turn_since_key(orientation))
+        pixel = self.camera.pixels(self.key_target @ orientation)
+        if not change.cut and self.camera.holds(pixel):
+            drift = flow_at(change.drift, [pixel / self._size])[0]
+            grey_size = self.stream.frames.grey.shape[::-1]
+            moved = orientation @ self.camera.rays(pixel + drift * self._size / grey_size)
+            if np.abs(drift).max() > STILL_PIXELS and self._allows(moved):
+                self.target = moved
+        if change.renewed:
+            self.key_pose, self.key_target = self.pose, self.target
+
+    def _turn_since_key(self, orientation: Doubles) -> Warp:
+        if (self.pose == self.key_pose).all():
+            return lambda old, background: old
+        turn = orientation.T @ rotation(*self.key_pose)
+        pixels = np.nan_to_num(
+            self.camera.pixels(self._lattice @ turn).astype(np.float32), nan=-1e4
+        )
+        pixels = pixels.reshape(*self.stream.frames.grey.shape, 2)
+
+        def turned(old: np.ndarray, background: np.ndarray) -> np.ndarray:
+            x = pixels[..., 0] * (old.shape[1] / self.camera.width) - 0.5
+            y = pixels[..., 1] * (old.shape[0] / self.camera.height) - 0.5
+            return cv2.remap(old, x, y, cv2.INTER_LINEAR, background.copy(), cv2.BORDER_TRANSPARENT)
+
+        return turned
+
+    def _perceive(self) -> NDArray[np.bool_]:
+        """Add the key frame to the panorama, and return the cells that it covers."""
+        orientation, maps = rotation(*self.key_pose), self.stream.maps.maps_from(self._size / 2)
+        self._view_value = height = maps["value"] + np.float32(1e-9)
+        self.objects = object_table(describe_objects(label_hills(height), height, self.stream.grid))
+        self.object_rays = self.camera.rays(object_middles(self.objects)) @ orientation.T
+        return self.panorama.paint(maps, orientation)
+
+    def _remembered(self) -> Landscape:
+        maps = dict(zip(ROLES, self._rolled(self.panorama.remembered()), strict=True))
+        used = {"value", *self.stream.maps.still.fixed, *self.stream.model.sources}
+        return Landscape.from_maps(self.grid, **{r: m for r, m in maps.items() if r in used})
+
+    def _rolled(self, layers: np.ndarray) -> np.ndarray:
+        return np.roll(layers, -self.offset, axis=-1)
+
+    def _centre_on_target(self, eye: Eye) -> None:
+        """Put the eye where the target now is and, on a full circle, that in the middle."""
+        cell = self.grid.inside(self.panorama.to_cells(pan_and_tilt(self.target)))
+        if self.panorama.wraps:
+            offset = int(cell[0]) - self.grid.columns // 2
+            eye.roll(self.offset - offset)
+            self.offset = offset
+        eye.place(cell - (self.offset, 0))
+
+    def _weights_now(self) -> Weights:
+        """With the priority for this frame; directions outside it get its mean."""
+        standing, priority = self.standing.weights, self._priority
+        if priority is None:
+            return standing
+        places, visible = self.panorama.places(rotation(*self.pose))
+        weights = standing * np.where(
+            visible, self.panorama.sampled(priority, places), priority.mean()
+        )
+        return weights / weights.max() if weights.any() else standing
+
+    def _direction_in(self, cell: Doubles) -> Doubles:
+        """A direction in the chosen cell. Cells are coarse, so the view's own map says where."""
+        cell = (cell + np.array([self.offset, 0])) % (self.grid.columns, self.grid.rows)
+        lattice = np.indices((SUBCELLS, SUBCELLS)).reshape(2, -1).T
+        points = cell + (lattice + self._rng.uniform(0.01, 0.99, 2)) / SUBCELLS
+        rays = direction(*self.panorama.to_angles(points).T)
+        pixels = self.camera.pixels(rays @ rotation(*self.key_pose))
+        chances = np.ones(len(rays))
+        if self.camera.holds(pixels).all():
+            column, row = self.stream.grid.to_cells(pixels).astype(int).T
+            chances = self._view_value[row, column].astype(float)
+        point = points[self._rng.choice(len(rays), p=chances / chances.sum())]
+        if not self.standing.allows(point[None])[0]:
+            point = self.standing.off_zeros(point)
+        return direction(*self.panorama.to_angles(point))
+
+    def _pixel_towards(self, ray: Doubles) -> tuple[float, float]:
+        """Where the frame shows a ray of the camera's, or else the edge towards it."""
+        pixel = self.camera.pixels(ray)
+        if not self.camera.holds(pixel):
+            centre, heading = np.array([self.camera.cx, self.camera.cy]), ray[:2] + 1e-12
+            room = np.where(heading > 0, self._size - centre, centre) / np.abs(heading)
+            pixel = (centre + heading * room.min()).clip(0, self._size - 1e-3)
+        return float(pixel[0]), float(pixel[1])
