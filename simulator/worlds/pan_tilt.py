@@ -67,7 +67,9 @@ class PanTiltWorld:
         eye.place(eye.cell, eye.cell)
         self._perceive()
         glance_ms = self.stream.model.exploration.glance_ms
-        eye.settle(Landscape.from_maps(self.grid), Landing(self.camera.cx, self.camera.cy, glance_ms))
+        eye.settle(
+            Landscape.from_maps(self.grid), Landing(self.camera.cx, self.camera.cy, glance_ms)
+        )
         return eye
 
     def steer(self, pose: Doubles | None, priority: Weights | None) -> None:

@@ -116,7 +116,9 @@ def test_the_heat_map_is_a_gaussian_on_each_fixation_after_the_first(paths):
 def test_discs_lie_on_their_pixels(paths):
     picture = np.zeros((100, 200, 3), np.uint8)
     picture[10:30, 140:160] = 255, 0, 0
-    part = ImageScanpaths("a", 200, 100, 10, np.array([(1, 0, 150, 20, 0, 300, -1, 0.0)]), picture)
+    part = ImageScanpaths(
+        "a", 200, 100, 10, np.array([(1, 0, 150, 20, 0, 300, 0, 0)], FIXATION_ROW), picture
+    )
     figure = Figure()
     assert replace(paths, images=[part]).plot(ax=figure.add_subplot()) is figure
     blue, green, red = cv2.split(cv2.imdecode(np.frombuffer(figure_bytes(figure, "png"), "u1"), 1))
