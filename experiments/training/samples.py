@@ -21,6 +21,7 @@ from gazeforage.samples.constants import (
     amplitude_terms,
 )
 from gazeforage.samples.drift import STEP_MS
+from gazeforage.samples.blinks import COVER_POWER
 from gazeforage.samples.saccades import LARGEST_MICROSACCADE_DEG, SEGMENTS
 
 Recordings = Sequence[LabelledRecording]
@@ -46,7 +47,7 @@ def train_samples(recordings: Recordings) -> SampleConstants:
     people = np.array([recording.name for recording, _ in pieces])
     diffusion, noise = np.transpose([_drift_and_noise(gaze, r.step_ms) for r, gaze in pieces])
     glide_deg_s, glide_decay_ms = _fit_glide(fixations)
-    closing, closed, opening, depth = map(_fit_log_normal, _blink_measures(recordings).T)
+    (closing, closed, opening), errors = _measure_blinks(recordings)
     return SampleConstants(
         recordings=[recording.name for recording in recordings],
         saccade=_fit_shapes([_flight(saccade) for saccade in saccades]),
@@ -58,10 +59,11 @@ def train_samples(recordings: Recordings) -> SampleConstants:
         glide_deg_s=glide_deg_s,
         glide_decay_ms=glide_decay_ms,
         noise_deg=_fit_levels(noise, people),
-        blink_closing_ms=closing,
-        blink_closed_ms=closed,
-        blink_opening_ms=opening,
-        blink_depth_deg=depth,
+        blink_closing_ms=_fit_log_normal(closing),
+        blink_closed_ms=_fit_log_normal(closed),
+        blink_opening_ms=_fit_log_normal(opening),
+        blink_error_deg=_fit_log_normal(np.abs(errors)),
+        blink_slant_rad=float(np.median(np.abs(np.angle(errors / 1j))) / norm.ppf(0.75)),
     )
 
 
@@ -194,15 +196,23 @@ def _fit_glide(fixations: Sequence[tuple[LabelledRecording, Points]]) -> tuple[f
     return float(speed), float(decay_ms)
 
 
-def _blink_measures(recordings: Recordings) -> Array:
-    """For each whole blink: ms closing, closed and opening, and degrees of downward error."""
-    rows = []
+def _measure_blinks(recordings: Recordings) -> tuple[Array, Points]:
+    """Over whole blinks: ms closing, closed and opening; and the errors beside the lost samples."""
+    phases, errors = [], []
     for recording in recordings:
         for start, stop in recording.runs(Label.BLINK):
             gaze = recording.gaze[start:stop]
             lost = np.flatnonzero(np.isnan(gaze))
-            if len(lost) and lost[0] > 0 and lost[-1] + 1 < len(gaze):
-                phases = np.diff([0, lost[0], lost[-1] + 1, len(gaze)]) * recording.step_ms
-                rows.append((*phases, abs((gaze[lost[0] - 1] - gaze[0]).imag)))
-    _require(len(rows), FEWEST_EVENTS, "blinks")
-    return np.array(rows)
+            if len(lost) and lost[0] > 2 and lost[-1] + 3 < len(gaze):
+                phases.append(np.diff([0, lost[0], lost[-1] + 1, len(gaze)]) * recording.step_ms)
+                errors += [_lid_error(gaze[: lost[0]]), _lid_error(gaze[: lost[-1] : -1])]
+    _require(len(phases), FEWEST_EVENTS, "blinks")
+    return np.transpose(phases), np.array(errors)
+
+
+def _lid_error(gaze: Points) -> complex:
+    """Where the gaze heads from an open lid to a closed one. Its last samples can be wild."""
+    half = len(gaze) // 2
+    cover = np.arange(half, len(gaze)) / len(gaze)
+    errors = (gaze[half:] - gaze[0]) / cover**COVER_POWER
+    return complex(np.median(errors.real), np.median(errors.imag))

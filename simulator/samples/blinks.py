@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeforage.samples.constants import Array, SampleConstants
+from gazeforage.samples.constants import Array, Points, SampleConstants, bounded_normal
 
 IN_VIEW_MS = 70.0  # what a blink leaves of a fixation, at least, so that a detector can find it
+COVER_POWER = 3  # the tracker's error grows as this power of how far the lid has closed
+LARGEST_ERROR_DEG = 40.0
 SHORTEST_MS = 150.0  # to which a blink is hurried where it lacks room
 
 
@@ -18,16 +20,18 @@ class Blink(NamedTuple):
     lost_ms: float
     found_ms: float
     stop_ms: float
-    depth_deg: float
+    closing_error: complex
+    opening_error: complex
 
     def span(self, time_ms: Array) -> slice:
         """Those of the rising times that it covers."""
         return slice(*np.searchsorted(time_ms, (self.start_ms, self.stop_ms)))
 
-    def error(self, time_ms: Array) -> Array:
-        """How far down a half-covered pupil seems to look; NaN while it is covered."""
+    def error(self, time_ms: Array) -> Points:
+        """How far off a partly covered pupil seems to look; NaN while it is covered."""
         cover = np.interp(time_ms, self[:4], (0, 1, 1, 0))
-        return np.where(cover < 1, self.depth_deg * cover**3, np.nan)
+        largest = np.where(time_ms < self.found_ms, self.closing_error, self.opening_error)
+        return largest * np.where(cover < 1, cover**COVER_POWER, np.nan)
 
 
 def draw_blinks(
@@ -43,10 +47,12 @@ def draw_blinks(
         return
     phases = (constants.blink_closing_ms, constants.blink_closed_ms, constants.blink_opening_ms)
     marks = np.cumsum([phase.draw(count, rng) for phase in phases], axis=0).T
-    depths = constants.blink_depth_deg.draw(count, rng)
+    sizes = np.minimum(constants.blink_error_deg.draw(2 * count, rng), LARGEST_ERROR_DEG)
+    slants = constants.blink_slant_rad * bounded_normal(rng, 2 * count)
+    errors = (1j * sizes * np.exp(1j * slants)).reshape(count, 2)
     dues = np.sort(rng.uniform(0, ends_ms[-1], count))
     fixation, open_ms = 0, 0.0
-    for due, (lost, found, length), depth in zip(dues, marks, depths, strict=True):
+    for due, (lost, found, length), error in zip(dues, marks, errors, strict=True):
         while True:
             earliest, end = max(onsets_ms[fixation], open_ms) + IN_VIEW_MS, ends_ms[fixation]
             start, latest = max(due, earliest), end - IN_VIEW_MS
@@ -62,7 +68,7 @@ def draw_blinks(
                 break
         scale = min((latest - start) / length, 1)
         open_ms = start + scale * length
-        yield Blink(start, start + scale * lost, start + scale * found, open_ms, depth)
+        yield Blink(start, start + scale * lost, start + scale * found, open_ms, *error)
 
 
 def times_in_view(

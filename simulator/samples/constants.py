@@ -99,7 +99,8 @@ class SampleConstants:
     blink_closing_ms: LogNormal
     blink_closed_ms: LogNormal
     blink_opening_ms: LogNormal
-    blink_depth_deg: LogNormal
+    blink_error_deg: LogNormal  # as the pupil is lost, and as it is found again
+    blink_slant_rad: float  # the SD of that error's direction about straight down
 
     def to_json(self) -> str:
         """One line for each constant, with arrays to five decimals."""

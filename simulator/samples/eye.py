@@ -69,7 +69,7 @@ class EyePath:
             event[moving] = kind
         for blink in self._blinks:
             span = blink.span(time_ms)
-            gaze[span] += 1j * blink.error(time_ms[span])
+            gaze[span] += blink.error(time_ms[span])
             event[span] = BLINK
         return gaze, event
 
