@@ -9,6 +9,7 @@ from scipy.special import ndtr
 from scipy.stats import norm, rankdata
 
 from gazeforage.experiments.samples.labelled import Label, LabelledRecording, LabelledSaccade
+from gazeforage.samples.blinks import COVER_POWER
 from gazeforage.samples.constants import (
     AMPLITUDE_RANGE_DEG,
     NORMAL_SCORES,
@@ -21,7 +22,6 @@ from gazeforage.samples.constants import (
     amplitude_terms,
 )
 from gazeforage.samples.drift import STEP_MS
-from gazeforage.samples.blinks import COVER_POWER
 from gazeforage.samples.saccades import LARGEST_MICROSACCADE_DEG, SEGMENTS
 
 Recordings = Sequence[LabelledRecording]

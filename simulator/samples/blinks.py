@@ -50,7 +50,8 @@ def draw_blinks(
     sizes = np.minimum(constants.blink_error_deg.draw(2 * count, rng), LARGEST_ERROR_DEG)
     slants = constants.blink_slant_rad * bounded_normal(rng, 2 * count)
     errors = (1j * sizes * np.exp(1j * slants)).reshape(count, 2)
-    dues = np.sort(rng.uniform(0, ends_ms[-1], count))
+    # None falls due too late to be over by the end, or short trials would have too few.
+    dues = np.sort(rng.random(count) * (ends_ms[-1] - marks[:, -1] - 2 * IN_VIEW_MS))
     fixation, open_ms = 0, 0.0
     for due, (lost, found, length), error in zip(dues, marks, errors, strict=True):
         while True:

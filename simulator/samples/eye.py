@@ -9,7 +9,7 @@ from gazeforage.samples.blinks import draw_blinks, times_in_view
 from gazeforage.samples.constants import Array, Points, SampleConstants, amplitude_terms
 from gazeforage.samples.drift import STEP_MS, draw_drift
 from gazeforage.samples.pursuit import FrameGaze, follow_frames
-from gazeforage.samples.saccades import draw_microsaccades, draw_saccades
+from gazeforage.samples.saccades import MICROSACCADE_MARGIN_MS, draw_microsaccades, draw_saccades
 
 EVENTS = ("fixation", "microsaccade", "saccade", "settling", "blink", "pursuit")
 FIXATION, MICROSACCADE, SACCADE, SETTLING, BLINK, PURSUIT = range(len(EVENTS))
@@ -44,14 +44,17 @@ class EyePath:
         probes = times_in_view(onsets, ends, PROBES, self._blinks)
         wander = self._wander(probes.ravel()).reshape(probes.shape).mean(axis=1)
         self._pursuing = np.zeros(len(self._steps_ms), bool)
+        overruns = np.zeros(len(ends) - 1)
         if frames is not None:
             path, levels, self._pursuing = follow_frames(frames, ppd, levels, ends, self._steps_ms)
             self._slow += path
+            # On video the table's gaps hold the saccade alone, with no time to settle.
+            overruns = np.minimum((ends - onsets)[1:] / 2, MICROSACCADE_MARGIN_MS)
         levels = levels - wander
         self._start = levels[0]
         gaps = np.maximum(onsets[1:] - ends[:-1], 0)
         self._saccades, self._oscillations = draw_saccades(
-            ends[:-1], gaps, np.diff(levels), constants, rng
+            ends[:-1], gaps, overruns, np.diff(levels), constants, rng
         )
 
     def at(self, time_ms: Array) -> tuple[Points, NDArray[np.int8]]:

@@ -29,11 +29,15 @@ class Movements(NamedTuple):
 def draw_saccades(
     starts_ms: Array,
     gaps_ms: Array,
+    overruns_ms: Array,
     shifts: Points,
     constants: SampleConstants,
     rng: np.random.Generator,
 ) -> tuple[Movements, Movements]:
-    """Saccades, and the oscillations that complete their `shifts` within `gaps_ms`."""
+    """Saccades within `gaps_ms`, and the oscillations that complete their `shifts`.
+
+    An oscillation may go on for `overruns_ms` after its gap.
+    """
     amplitudes = np.abs(shifts)
     durations, offsets = constants.oscillation.draw(amplitudes, rng)
     present = rng.random(len(shifts)) < constants.oscillation_share
@@ -41,7 +45,7 @@ def draw_saccades(
     flights, paths = _draw_flights(np.abs(shifts + offsets[:, 0]), constants, rng)
     flights = np.minimum(flights, gaps_ms)
     # An oscillation that lacks time shrinks as much in size, which keeps its speed.
-    scale = present * np.minimum((gaps_ms - flights) / durations, 1)
+    scale = present * np.minimum((gaps_ms + overruns_ms - flights) / durations, 1)
     swings = np.zeros_like(paths)
     swings[:, :-1] = offsets * scale[:, None]
     overshoots = swings[:, :1]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gazeforage.samples import FrameGaze, Tracker
-from gazeforage.samples.eye import FIXATION, PURSUIT, SACCADE
+from gazeforage.samples.eye import FIXATION, PURSUIT, SACCADE, SETTLING
 from gazeforage.samples.pursuit import follow_frames
 
 PPD = 30.0
@@ -57,5 +57,16 @@ def test_a_fixation_that_no_frame_shows_stays_where_the_table_has_it(frames):
     gaze[0] = 100, 200
     samples = Tracker(500, 0, 0).record(TABLE, PPD, FrameGaze(40.0 * np.arange(frames), gaze))
     still = Tracker(500, 0, 0).record(TABLE, PPD)
-    for column in ("x", "y", "event"):
-        np.testing.assert_allclose(samples[column], still[column])
+    resting = samples["event"] == FIXATION
+    assert resting.mean() > 0.85
+    for column in ("x", "y"):
+        np.testing.assert_allclose(samples[column][resting], still[column][resting])
+
+
+def test_oscillations_run_into_the_fixation_where_the_gap_is_the_saccade():
+    onsets = 330.0 * np.arange(100)
+    x = 100 + 5 * PPD * (np.arange(100) % 2)
+    table = {"x": x, "y": 0 * x, "onset_ms": onsets, "duration_ms": np.full(100, 300.0)}
+    samples = Tracker(1000, 0, 0).record(table, PPD, FrameGaze(onsets, np.c_[x, 0 * x]))
+    assert 12 < np.sum(samples["event"] == SETTLING) / 99 < 35
+    assert (samples["time_ms"][samples["event"] == SACCADE] % 330 >= 300).all()
