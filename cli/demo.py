@@ -1,17 +1,11 @@
 """`gazeforage demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    ModelName,
-    Seed,
-)
-
-if TYPE_CHECKING:
-    pass
+from gazeforage.cli.options import Force, ModelName, Seed
 
 
 def demo(
@@ -20,11 +14,12 @@ def demo(
     ] = Path("gazeforage-demo"),
     model: ModelName = "human",
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Simulate people who look at a sample street, and write pictures and a table."""
     from gazeforage.demo import run_demo
 
     typer.echo("Simulating 15 observers (the first run also compiles the walk) ...", err=True)
-    for path, meaning in run_demo(output, model, seed).items():
+    for path, meaning in run_demo(output, model, seed, force=force).items():
         typer.echo(f"{path!s:<{len(str(output)) + 27}} {meaning}")
     typer.echo("Next, your own images: gazeforage simulate PHOTOS -o out.csv --plot figs")

@@ -6,12 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Classifiers,
-    Detector,
-    Ppd,
-    Seed,
-)
+from gazeforage.cli.batch import batch_display, counted
+from gazeforage.cli.options import Classifiers, Detector, Force, Jobs, Ppd, Restart, Seed
 
 
 def find_text(
@@ -39,41 +35,44 @@ def find_text(
         float, typer.Option(metavar="MEGAPIXELS", help="Raise it for fine print in large images.")
     ] = 0.25,
     every: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Between a video's searched frames; 0 is all.")
-    ] = 1.0,
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="Between a video's searched frames; 0 is all. [default: 1]"
+        ),
+    ] = None,
     model: Annotated[str, typer.Option(help="The model, or file, that gives the walk.")] = "text",
     ppd: Ppd = None,
     seed: Seed = 0,
-    jobs: Annotated[int, typer.Option(min=1, help="Processes, when there is an --output.")] = 1,
+    jobs: Jobs = None,
+    restart: Restart = False,
+    force: Force = False,
 ) -> None:
-    """Find text by looking closely at a few places."""
-    from gazeforage.io.inputs import list_inputs
-    from gazeforage.model import load_model
-    from gazeforage.perception.targets import text_target
-    from gazeforage.search.batch import Outputs, SearchBatch
-    from gazeforage.search.searching import Search, checked_budget
-    from gazeforage.settings import pixels_per_degree
+    """Find text by looking closely at a few places.
 
-    checked_budget(fixations, seconds, glance)
-    pixels_per_degree(ppd, 1, 1)
-    start = partial(
-        Search,
-        target=text_target(detector, classifiers),
-        fixations=fixations,
-        seconds=seconds,
-        glance_megapixels=glance,
-        model=load_model(model),
-        seed=seed,
-    )
-    files = list_inputs(inputs, ppd, exclude=filter(None, (crops, plot)))
+    With --output it uses every core, and the same command resumes after an interruption.
+    """
     output = None if output == Path("-") else output
-    batch = SearchBatch(files, start, Outputs(output, looks, crops, plot), every)
-    boxes, failures = batch.run(
-        lambda problem: typer.echo(f"gazeforage: {problem}", err=True),
-        partial(typer.echo, nl=False),
-        jobs,
-    )
-    if output:
-        typer.echo(f"Wrote {output}: {boxes} box(es) from {len(files) - failures} input(s)")
-    if failures:
-        raise ValueError(f"{failures} of {len(files)} inputs failed")
+    with batch_display(printing=not output) as display:
+        from gazeforage.batches.work import BatchOptions
+        from gazeforage.search.batch import TextSearchWork, find_text_in_files
+
+        work = TextSearchWork(
+            output=output,
+            looks=looks,
+            crops=crops,
+            plot=plot,
+            fixations=fixations,
+            seconds=seconds,
+            detector=detector,
+            classifiers=classifiers,
+            glance=glance,
+            every=every,
+            model=model,
+            ppd=ppd,
+            seed=seed,
+            on_rows=None if output else partial(typer.echo, nl=False),
+        )
+        options = BatchOptions(jobs, restart=restart, force=force, **display.options)
+        batch, boxes = find_text_in_files(inputs, work, options)
+    written = f"Wrote {output}: {counted(boxes, 'box', 'es')} from {counted(batch.done, 'input')}"
+    display.finish(written if output and batch.done else None, batch.skipped | batch.damaged)

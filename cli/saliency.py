@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Classifiers,
-)
-from gazeforage.cli.progress import tracked
+from gazeforage.cli.batch import batch_display
+from gazeforage.cli.options import Classifiers, Force, Jobs, Restart
 
 
 def saliency(
@@ -27,16 +25,15 @@ def saliency(
         bool, typer.Option("--features", help="Also write the Judd map's 34 features.")
     ] = False,
     classifiers: Classifiers = None,
+    jobs: Jobs = None,
+    restart: Restart = False,
+    force: Force = False,
 ) -> None:
     """Write a map of where people look for each image, at the image's size."""
-    from gazeforage.saliency import MapBatch
+    with batch_display() as display:
+        from gazeforage.batches.work import BatchOptions
+        from gazeforage.saliency import write_saliency_maps
 
-    batch = MapBatch(inputs, output, model, ppd, features, classifiers)
-    skipped = 0
-    for job in tracked(batch.jobs):
-        if problem := batch.write(*job):
-            typer.echo(f"gazeforage: skipped: {problem}", err=True)
-            skipped += 1
-    typer.echo(f"Wrote {len(batch.jobs) - skipped} of {len(batch.jobs)} maps to {output}")
-    if skipped:
-        raise typer.Exit(1)
+        options = BatchOptions(jobs, restart=restart, force=force, **display.options)
+        batch = write_saliency_maps(inputs, output, model, ppd, features, classifiers, options)
+    display.finish(f"Wrote {batch.done:,} of {len(batch.inputs):,} maps to {output}", batch.skipped)

@@ -1,4 +1,4 @@
-from .batches.batch import simulate_to_file as simulate_to_file
+from .batches.to_file import simulate_to_file as simulate_to_file
 from .camera.intrinsics import Camera as Camera
 from .camera.joints import Limits as Limits
 from .constants import Watching as Watching

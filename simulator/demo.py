@@ -1,18 +1,22 @@
 """A first run that needs nothing: the sample street, and every kind of output for it."""
 
+import io
+import os
 from pathlib import Path
 
 from PIL import Image
 
 from gazeforage import sample_scene
-from gazeforage.io.outputs import PathLike, replacing
+from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.model import ModelLike
 from gazeforage.pictures.drawing import figure_bytes
 from gazeforage.pictures.plot_files import render_pictures
 from gazeforage.records import record_path
 from gazeforage.scene import Scene
+from gazeforage.storage import TABLE
 
 MEANINGS = {
+    ".png": "the scene",
     ".scanpaths.png": "three observers' scanpaths",
     ".heatmap.png": "where all of them looked",
     ".graph.png": "the proto-objects that they visited",
@@ -21,18 +25,23 @@ MEANINGS = {
 }
 
 
-def run_demo(folder: PathLike, model: ModelLike = "human", seed: int = 0) -> dict[Path, str]:
+def run_demo(
+    folder: PathLike, model: ModelLike = "human", seed: int = 0, *, force: bool = False
+) -> dict[Path, str]:
     """Write the scene, a table and pictures into `folder`. Returns what each file holds."""
+    guard = OutputGuard([model] if isinstance(model, str | os.PathLike) else [], force)
+    table, files = Path(folder, "scanpaths.csv"), {e: Path(folder, f"street{e}") for e in MEANINGS}
+    guard.check(table, TABLE)
+    for path in files.values():
+        guard.check(path, "picture")
     scene = Scene(sample_scene.sample_image(), model, sample_scene.PPD, name="street.png")
-    paths, table = scene.sample(seed=seed), Path(folder, "scanpaths.csv")
+    paths = scene.sample(seed=seed)
     pictures = render_pictures(scene, paths.images[0], seed, "png", animate=True)
     pictures[".graph.png"] = figure_bytes(paths.plot_graph(), "png")
-    with replacing(Path(folder, scene.name)) as scratch:
-        Image.fromarray(scene.image).save(scratch)
-    written = {Path(folder, scene.name): "the scene"}
-    for suffix, content in pictures.items():
-        with replacing(path := Path(folder, "street" + suffix)) as scratch:
+    Image.fromarray(scene.image).save(buffer := io.BytesIO(), "PNG")
+    for ending, content in (pictures | {".png": buffer.getvalue()}).items():
+        with guard.writing(files[ending], "picture") as scratch:
             scratch.write_bytes(content)
-        written[path] = MEANINGS[suffix]
-    paths.save(table)
+    paths.save(table, force=force)
+    written = {files[ending]: meaning for ending, meaning in MEANINGS.items()}
     return written | {table: "a row for each fixation", record_path(table): "how it was made"}

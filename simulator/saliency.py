@@ -1,23 +1,35 @@
 """Static maps of where people look: the Judd map, or the fixation density of any model."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from gazeforage.batches.runner import Batch
+from gazeforage.batches.work import (
+    BatchOptions,
+    BatchTask,
+    BatchWork,
+    OutputFile,
+    TaskResult,
+    new_draft,
+)
 from gazeforage.guidance.likelihood import next_cell_chances
-from gazeforage.io.inputs import InputFile, list_inputs, output_stems
-from gazeforage.io.outputs import replacing
+from gazeforage.io.inputs import dataset_ppd, list_inputs
 from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image, resize
 from gazeforage.perception.judd.features import SIDE, Features
 from gazeforage.perception.judd.model import JuddModel
 from gazeforage.scene import Scene
+from gazeforage.settings import pixels_per_degree
 
 OBSERVERS, FIXATIONS = 24, 9  # about three seconds of viewing
-_PICTURES = (".png", ".features.png")
+KIND = "saliency map"
 
 
 def load_map_model(model: ModelLike | JuddModel) -> Model | JuddModel:
@@ -32,11 +44,32 @@ def load_map_model(model: ModelLike | JuddModel) -> Model | JuddModel:
 def saliency_map(
     image: ImageSource, model: ModelLike | JuddModel = "judd", ppd: float | None = None
 ) -> np.ndarray:
-    """A float32 map (height, width) of the image, from 0 to a maximum of 1.
+    """A map of where people look in an image.
 
-    The Judd map does not depend on `ppd`. For a scanpath model this is the density of its
-    observers' first nine fixations.
+    Parameters
+    ----------
+    image
+        A file, an RGB array (height, width, 3) or a Pillow image.
+    model
+        "judd" or a .npz from `gazeforage train judd`; or any scanpath model, whose map is the
+        density of its observers' first nine fixations.
+    ppd
+        Pixels per degree of visual angle, as in `simulate`. A Judd map is the same at any scale.
+
+    Returns
+    -------
+    numpy.ndarray
+        float32 of shape (height, width), from 0 to a maximum of 1.
+
+    Examples
+    --------
+    >>> import gazeforage as gf
+    >>> values = gf.saliency_map(gf.sample_image())
+    >>> values.shape, float(values.max())
+    ((600, 800), 1.0)
     """
+    if ppd is None and isinstance(image, str | os.PathLike):
+        ppd = dataset_ppd(image)
     return _map_with_features(read_image(image), load_map_model(model), ppd)[0]
 
 
@@ -54,54 +87,68 @@ def _map_with_features(
     return values, features
 
 
-class MapBatch:
-    """Maps of the images below `inputs`, as `output`/<stem>.npy and .png, checked at once."""
+@dataclass(frozen=True)
+class SaliencyWork(BatchWork):
+    """Each image's map as `folder`/<stem>.npy and .png, and with `features` the Judd map's."""
 
-    def __init__(
-        self,
-        inputs: Sequence[Path],
-        output: Path,
-        model: ModelLike = "judd",
-        ppd: float | None = None,
-        features: bool = False,
-        classifiers: Path | None = None,
-    ) -> None:
-        self.model, self.features, self.classifiers = load_map_model(model), features, classifiers
-        if features and not isinstance(self.model, JuddModel):
-            raise ValueError(f"only a Judd map has features, and {model} is a scanpath model")
-        files = list_inputs(inputs, ppd, videos=False, exclude=[output])
-        stems = output_stems([file.name for file in files])
-        self.jobs = [(file, output / stem) for file, stem in zip(files, stems, strict=True)]
-        for _, stem in self.jobs:
-            # Any picture may be someone's photograph, unless it has its array beside it.
-            array, picture = _named(stem, ".npy"), _named(stem, ".png")
-            if picture.exists() and not array.exists():
-                raise ValueError(f"{picture} is not a map of ours; choose another output folder")
-        written = {_named(stem, end).resolve() for _, stem in self.jobs for end in _PICTURES}
-        if clash := next((f.path for f in files if f.path.resolve() in written), None):
-            raise ValueError(f"{clash} is an input; choose another output folder")
+    model: Model | JuddModel
+    folder: Path
+    features: bool = False
+    classifiers: Path | None = None
 
-    def write(self, file: InputFile, stem: Path) -> str | None:
-        """Do one of `jobs`. If its image cannot be read, return why."""
-        try:
-            image = read_image(file.path)
-        except (ValueError, OSError) as error:
-            return str(error)
-        values, features = _map_with_features(image, self.model, file.ppd, self.classifiers)
-        with replacing(_named(stem, ".npy")) as scratch:
-            np.save(scratch, values)
-        with replacing(_named(stem, ".png")) as scratch:
-            Image.fromarray(cv2.convertScaleAbs(values, alpha=255)).save(scratch, compress_level=1)
+    def settings(self) -> dict[str, Any]:
+        model = self.model
+        identity = model.weights.tolist() if isinstance(model, JuddModel) else model.fingerprint
+        return {"model": identity, "features": self.features, "classifiers": self.classifiers}
+
+    def task_seconds(self, task: BatchTask) -> float:
+        return 0.1 if isinstance(self.model, JuddModel) and not self.features else 1.0
+
+    def folders(self) -> list[OutputFile]:
+        return [OutputFile(self.folder, KIND)]
+
+    def files(self, task: BatchTask) -> list[OutputFile]:
+        endings = [".npy", ".png", *[".features.npz", ".features.png"] * self.features]
+        return [OutputFile(self.folder / (task.stem + ending), KIND) for ending in endings]
+
+    def warm_up(self) -> None:
+        _map_with_features(np.zeros((48, 64, 3), np.uint8), self.model, None, self.classifiers)
+
+    def perform(self, task: BatchTask, scratch: Path) -> TaskResult:
+        image, outputs = read_image(task.input.path), self.files(task)
+        values, features = _map_with_features(image, self.model, task.input.ppd, self.classifiers)
+        drafts = [new_draft(scratch, output.path.suffix) for output in outputs]
+        np.save(drafts[0], values)
+        Image.fromarray(cv2.convertScaleAbs(values, alpha=255)).save(drafts[1], compress_level=1)
         if self.features:
-            with replacing(_named(stem, ".features.npz")) as scratch:
-                np.savez_compressed(scratch, **features)  # type: ignore[arg-type]
-            with replacing(_named(stem, ".features.png")) as scratch:
-                _draw_features({"map": resize(values, SIDE, SIDE), **features}, scratch)
-        return None
+            np.savez_compressed(drafts[2], **features)  # type: ignore[arg-type]
+            _draw_features({"map": resize(values, SIDE, SIDE), **features}, drafts[3])
+        return TaskResult(files=list(zip(outputs, drafts, strict=True)))
 
 
-def _named(stem: Path, ending: str) -> Path:
-    return stem.with_name(stem.name + ending)
+def write_saliency_maps(
+    paths: Sequence[Path],
+    folder: Path,
+    model: str,
+    ppd: float | None,
+    features: bool,
+    classifiers: Path | None,
+    options: BatchOptions,
+) -> Batch:
+    """Do what `gazeforage saliency` does, and return the finished batch."""
+    loaded = load_map_model(model)
+    is_judd = isinstance(loaded, JuddModel)
+    if features and not is_judd:
+        raise ValueError(f"only a Judd map has features, and {model} is a scanpath model")
+    if ppd is not None and is_judd:
+        raise ValueError("a Judd map is the same at any scale; leave out --ppd")
+    if classifiers and not (isinstance(loaded, JuddModel) and loaded.detector == "er"):
+        raise ValueError(f"--classifiers is for the er detector, which {model} does not use")
+    pixels_per_degree(ppd, 1, 1)
+    work = SaliencyWork(loaded, folder, features, classifiers)
+    batch = Batch(work, list_inputs(paths, ppd, videos=False), options, also_read=[model])
+    with batch.run(folder / ".unfinished"):
+        return batch
 
 
 def _fixation_density(scene: Scene) -> np.ndarray:

@@ -9,20 +9,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gazeforage.batches.tasks import (
-    Job,
-    Task,
-    open_scene,
-    plan_tasks,
-    simulate_task,
-    warm_up,
-)
-from gazeforage.batches.workers import run_tasks
+from gazeforage.batches.scanpath_work import ScanpathWork
+from gazeforage.batches.work import BatchOptions, BatchTask, run_tasks
+from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.io.inputs import list_inputs
 from gazeforage.io.map_files import MapSource, given_maps
+from gazeforage.io.outputs import PathLike
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource
-from gazeforage.scanpaths import ImageScanpaths, Scanpaths
+from gazeforage.scanpaths import Scanpaths
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing
 
 
@@ -40,40 +35,73 @@ def simulate(
     priority: MapSource | None = None,
     jobs: int | None = 1,
 ) -> Scanpaths:
-    """Simulate observers who view images for `duration` seconds (default 3) or `fixations`.
+    """Simulate observers who view images or videos.
 
-    `image` is a file, a folder, an RGB array or a Pillow image, or a list of these. Files come
-    first, sorted by name; arrays follow, named by their place in the list. The maps are as in
-    `Scene`, or a file, or a folder with one for each image. `jobs` processes (None: one for each
-    core) share the files. A bad file raises; `simulate_to_file` skips it, and holds no results
-    in memory.
+    A bad file raises. `simulate_to_file` skips it, and holds no results in memory.
+
+    Parameters
+    ----------
+    image
+        A file, a folder, an RGB array (height, width, 3) or a Pillow image, or a list of these.
+        Files come first, sorted by name. Arrays follow, named by their place in the list.
+    model
+        A model's name or file, or a `Model`.
+    observers
+        The number of scanpaths on each image.
+    duration
+        The viewing time in seconds. The default is 3, or a whole video.
+    fixations
+        Instead of a duration, the number of fixations after the one at onset.
+    ppd
+        Pixels per degree of visual angle. The default is a data set's own, or else such that the
+        longer side spans 33 degrees.
+    seed
+        The same seed gives the same scanpaths.
+    saliency, value, priority
+        Your own maps, as in `Scene`: an array, a file, or a folder with a file for each image.
+    jobs
+        The most processes that share the files. None is one for each core.
+
+    Returns
+    -------
+    Scanpaths
+        With positions in pixels from the top left, and times in ms.
+
+    Examples
+    --------
+    >>> import gazeforage as gf
+    >>> paths = gf.simulate(gf.sample_image(), observers=4, fixations=10, ppd=24)
+    >>> paths.to_frame()[["observer", "x", "y", "duration_ms"]].shape
+    (44, 4)
     """
     model, viewing = load_model(model), Viewing(observers, duration, fixations, seed)
     maps = given_maps(saliency=saliency, value=value, priority=priority)
-    job = Job(model, viewing, duration is None, maps)
+    work, options = ScanpathWork(model, viewing, duration is None, ppd, maps), BatchOptions(jobs)
     alone = isinstance(image, str | os.PathLike | np.ndarray | Image.Image)
     sources: list[Any] = list(image) if not alone and isinstance(image, Iterable) else [image]
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
-    parts: dict[str, ImageScanpaths] = {}
-    if paths or not sources:
-        inputs = list_inputs(paths, ppd, exclude=job.map_paths)
-        tasks = plan_tasks(job, inputs, split=False)
-        with closing(
-            run_tasks(partial(_scanpaths, job), tasks, jobs, None, partial(warm_up, job))
-        ) as results:
-            for task, result in results:
-                if isinstance(result, Exception):
-                    if task.input.file not in str(result):
-                        result.add_note(f"while simulating {task.input.file}")
-                    raise result
-                parts[task.input.name] = result
-    ordered = [parts[name] for name in sorted(parts)]
+    parts = _simulate_files(work, paths, options) if paths or not sources else []
     for place, source in enumerate(sources):
         if not isinstance(source, str | os.PathLike):
-            scene = open_scene(job, source, "image" if alone else f"image_{place}", ppd, maps)
-            ordered.append(scene.sample_observers(viewing, range(1, viewing.observers + 1)))
-    return Scanpaths(ordered, model, viewing)
+            scene = work.open_scene(source, "image" if alone else f"image_{place}", ppd, maps)
+            parts.append(scene.sample_observers(viewing, range(1, viewing.observers + 1)))
+    return Scanpaths(parts, model, viewing)
 
 
-def _scanpaths(job: Job, task: Task) -> ImageScanpaths:
-    return simulate_task(job, task).part
+def _simulate_files(
+    work: ScanpathWork, paths: list[PathLike], options: BatchOptions
+) -> list[ImageScanpaths]:
+    tasks, parts = work.tasks(list_inputs(paths, work.ppd, exclude=work.map_paths)), []
+    with closing(run_tasks(work, partial(_scanpaths, work), tasks, options)) as results:
+        for task, result in results:
+            if isinstance(result, Exception):
+                if task.input.file not in str(result):
+                    result.add_note(f"while simulating {task.input.file}")
+                raise result
+            parts.append(result)
+    return sorted(parts, key=lambda part: part.name)
+
+
+def _scanpaths(work: ScanpathWork, task: BatchTask) -> ImageScanpaths:
+    task.input.require_file()
+    return work.simulate(task).part

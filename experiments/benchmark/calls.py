@@ -14,9 +14,9 @@ import numpy as np
 import psutil
 
 import gazeforage as gf
-from gazeforage.batches.workers import one_thread
 from gazeforage.experiments.benchmark.cases import CASES
 from gazeforage.experiments.benchmark.material import PPD, Material
+from gazeforage.experiments.threads import one_thread
 
 REPEAT_FOR_S = 0.6
 

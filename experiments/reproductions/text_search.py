@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gazeforage.batches.workers import one_thread
 from gazeforage.experiments.text.boxes import TextImage, read_text_set
 from gazeforage.experiments.text.looks import words_looked_at
 from gazeforage.experiments.text.scores import TextScore, score_boxes
+from gazeforage.experiments.threads import one_thread
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import read_image
 from gazeforage.perception.targets import Pixels, Target

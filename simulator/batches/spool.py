@@ -6,10 +6,11 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import Any
 
-SPOOL_VERSION = 1
+SPOOL_VERSION = 2
 COMMIT_EVERY_S = 0.5
 DATABASE = "parts.sqlite"
 
@@ -28,6 +29,11 @@ class Spool:
         query = "SELECT content FROM pieces WHERE key = ? AND name = ?"
         row = self._database.execute(query, [key, name]).fetchone()
         return row[0] if row else None
+
+    def get_all(self, key: str, name: str) -> Iterator[bytes]:
+        """The piece `name`, and its sequels: "name 1", "name 2" and so on."""
+        names = chain([name], (f"{name} {number}" for number in count(1)))
+        return takewhile(bool, (self.get(key, each) or b"" for each in names))
 
     def put(self, key: str, pieces: Mapping[str, bytes]) -> None:
         rows = [(key, name, content) for name, content in pieces.items()]
@@ -53,9 +59,8 @@ def spool_folder(output: Path) -> Path:
 
 
 @contextmanager
-def open_spool(output: Path, settings: Mapping[str, Any], restart: bool) -> Iterator[Spool]:
+def open_spool(folder: Path, settings: Mapping[str, Any], restart: bool) -> Iterator[Spool]:
     """Begin or resume the run that has these settings. The folder goes if the block succeeds."""
-    folder = spool_folder(output)
     if folder.is_dir() and any(folder.iterdir()) and not (folder / DATABASE).exists():
         raise FileExistsError(f"{folder} is in the way; move it, or choose another output")
     folder.mkdir(parents=True, exist_ok=True)
@@ -66,7 +71,8 @@ def open_spool(output: Path, settings: Mapping[str, Any], restart: bool) -> Iter
                 "CREATE TABLE IF NOT EXISTS pieces (key, name, content, PRIMARY KEY (key, name));"
             )
             spool = Spool(folder, database)
-            _claim(spool, database, {"spool_version": SPOOL_VERSION, **settings}, restart)
+            claim = json.dumps({"spool_version": SPOOL_VERSION, **settings}, default=str)
+            _claim(spool, database, json.loads(claim), restart)
             try:
                 yield spool
             except BaseException:
@@ -78,7 +84,7 @@ def open_spool(output: Path, settings: Mapping[str, Any], restart: bool) -> Iter
                 raise
     except sqlite3.Error as error:
         if "locked" in str(error):
-            raise OSError(f"another run is writing {output}; wait for it, or stop it") from None
+            raise OSError(f"another run is using {folder}; wait for it, or stop it") from None
         if isinstance(error, sqlite3.OperationalError):
             raise OSError(
                 f"cannot write to {folder} ({error}); if the disk is full, make room and run the "

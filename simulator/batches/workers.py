@@ -2,73 +2,117 @@
 
 import multiprocessing
 import os
+import pickle
+import shutil
 import signal
-import sys
+import tempfile
 import threading
+import time
+import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache
-from itertools import chain, islice
-from multiprocessing.connection import Connection, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
-
-import cv2
-from threadpoolctl import ThreadpoolController
-
-from gazeforage.settings import whole_number
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-ATTEMPTS = 2
-SCHEDULER_TIMEOUT_S = 10
+Results = Generator[tuple[Task, Result | Exception], None, None]
+
+# Tasks run side by side, so threads inside one would only compete.
+ONE_THREAD = dict.fromkeys(
+    (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "OPENCV_FOR_THREADS_NUM",
+    ),
+    "1",
+)
+SCHEDULER_TIMEOUT_S, PARENT_CHECK_S = 10, 0.5
 DIED = "its worker died again and again, perhaps for lack of memory; try fewer jobs"
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> ThreadpoolController:
-    """Finding them takes a tenth of an image's time, so look again only after an import."""
-    return ThreadpoolController()
+def run_here(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Results[Task, Result]:
+    """Yield each task with its result or its error."""
+    for task in tasks:
+        yield task, _attempt(function, task)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Tasks run side by side, so threads inside one would only compete."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with _thread_pools(len(sys.modules)).limit(limits=1):
-            yield
-    finally:
-        cv2.setNumThreads(before)
-
-
-def run_tasks(
-    function: Callable[[Task], Result],
-    tasks: Iterable[Task],
-    jobs: int | None = 1,
-    scheduler: str | None = None,
-    warm_up: Callable[[], object] = lambda: None,
-) -> Generator[tuple[Task, Result | Exception], None, None]:
-    """Yield each task with its result or its error, as they finish. `jobs=None` is every core.
-
-    `warm_up` runs once before local workers start, so that they inherit what it has loaded.
-    """
-    if jobs is not None:
-        jobs = whole_number("jobs", jobs, 1)
-    if scheduler:
-        yield from _on_dask(function, iter(tasks), scheduler)
-        return
+def run_on_processes(
+    function: Callable[[Task], Result], tasks: Iterable[Task], jobs: int, fork: bool = False
+) -> Results[Task, Result]:
+    """Like `run_here`, in the order of finishing. Workers are new interpreters, unless `fork`."""
     waiting = iter(tasks)
-    first = list(islice(waiting, 2))
-    waiting = chain(first, waiting)
-    with one_thread():
-        if jobs == 1 or len(first) < 2:
-            yield from ((task, _attempt(function, task)) for task in waiting)
-        else:
-            from joblib import cpu_count  # knows of containers' quotas
+    with tempfile.TemporaryDirectory(prefix="gazeforage-") as folder:
+        Path(folder, "function").write_bytes(pickle.dumps(function))
+        while suspects := (yield from _until_a_death(folder, waiting, jobs, fork)):
+            # One at a time, it shows which task kills its worker, and each has all the memory.
+            alone = iter(suspects)
+            while killers := (yield from _until_a_death(folder, alone, 1, fork)):
+                yield killers[0], OSError(DIED)
 
-            warm_up()
-            yield from _on_processes(function, waiting, jobs or cpu_count())
+
+def _until_a_death(
+    folder: str, tasks: Iterator[Task], jobs: int, fork: bool
+) -> Generator[tuple[Task, Any], None, list[Task]]:
+    """Run tasks until none is left or a worker dies. Returns those that were then under way."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    context = multiprocessing.get_context("fork") if fork else None
+    executor = ProcessPoolExecutor(
+        jobs, context=context, initializer=_begin, initargs=(os.getpid(), folder), env=ONE_THREAD
+    )
+    running: dict[Any, Task] = {}
+    room = 2 * jobs - 1  # a few wait in line, so that no worker waits for us
+    try:
+        while True:
+            for task in islice(tasks, room - len(running)):
+                try:
+                    running[executor.submit(_attempt_in_worker, folder, task)] = task
+                except BrokenExecutor:
+                    return [*running.values(), task]
+            if not running:
+                return []
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                if isinstance(future.exception(), BrokenExecutor):
+                    return list(running.values())
+                result = pickle.loads((file := Path(future.result())).read_bytes())
+                file.unlink()
+                yield running.pop(future), result
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _begin(parent_id: int, folder: str) -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    import psutil
+
+    def follow_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(parent_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(PARENT_CHECK_S)
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+@cache
+def _function(folder: str) -> Any:
+    return pickle.loads(Path(folder, "function").read_bytes())
+
+
+def _attempt_in_worker(folder: str, task: object) -> str:
+    # A worker that died halfway through a long answer would block the pool's pipe for ever.
+    file = Path(folder, uuid.uuid4().hex)
+    file.write_bytes(pickle.dumps(_attempt(_function(folder), task)))
+    return str(file)
 
 
 def _attempt(function: Callable[[Task], Result], task: Task) -> Result | Exception:
@@ -85,74 +129,10 @@ def _attempt(function: Callable[[Task], Result], task: Task) -> Result | Excepti
         return plain
 
 
-def _serve(function: Callable[[Any], Any], connection: Connection) -> None:
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
-    with one_thread(), suppress(EOFError, ConnectionError):
-        while True:
-            connection.send(_attempt(function, connection.recv()))
-
-
-def _on_processes(
-    function: Callable[[Task], Result], tasks: Iterator[Task], jobs: int
-) -> Iterator[tuple[Task, Result | Exception]]:
-    """A pipe for each worker tells which task killed it, which the standard pools cannot."""
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    processes: dict[Any, Any] = {}
-    busy: dict[Any, tuple[Task, int]] = {}
-
-    def assign(task: Task, attempt: int, connection: Any = None) -> None:
-        if connection is None:
-            connection, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(function, theirs), daemon=True)
-            process.start()
-            theirs.close()
-            processes[connection] = process
-        busy[connection] = task, attempt
-        with suppress(ConnectionError):  # a dead worker shows when its answer is read
-            connection.send(task)
-
-    def dismiss(connection: Any) -> None:
-        process = processes.pop(connection)
-        process.kill()
-        process.join()
-        connection.close()
-
-    try:
-        for task in islice(tasks, jobs):
-            assign(task, 1)
-        while busy:
-            connection: Any = wait(list(busy))[0]
-            task, attempt = busy.pop(connection)
-            try:
-                result = connection.recv()
-            except (EOFError, OSError):
-                dismiss(connection)
-                if attempt < ATTEMPTS:
-                    assign(task, attempt + 1)
-                    continue
-                result, connection = OSError(DIED), None
-            for following in islice(tasks, 1):
-                assign(following, 1, connection)
-            yield task, result
-    finally:
-        for connection in list(processes):
-            dismiss(connection)
-
-
-def _attempt_remotely(function: Callable[[Task], Result], task: Task) -> Result | Exception:
-    cv2.setNumThreads(1)  # Dask itself limits the other libraries
-    return _attempt(function, task)
-
-
-def _on_dask(
-    function: Callable[[Task], Result], tasks: Iterator[Task], address: str
-) -> Iterator[tuple[Task, Result | Exception]]:
+def run_on_dask(
+    function: Callable[[Task], Result], tasks: Iterable[Task], address: str, jobs: int | None
+) -> Results[Task, Result]:
+    """Like `run_here`, in the order of finishing, with at most `jobs` tasks at a time."""
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
@@ -160,13 +140,13 @@ def _on_dask(
 
     with Client(address, timeout=SCHEDULER_TIMEOUT_S, set_as_default=False) as client:
         running: dict[Any, Task] = {}
-        finished = as_completed(loop=client.loop)
+        waiting, finished = iter(tasks), as_completed(loop=client.loop)
 
         def refill() -> None:
             # Asked each time, since workers come and go.
-            room = 2 * max(1, sum(client.nthreads().values())) - len(running)
-            for task in islice(tasks, max(0, room)):
-                future = client.submit(_attempt_remotely, function, task, pure=False)
+            room = jobs or 2 * max(1, sum(client.nthreads().values()))
+            for task in islice(waiting, max(0, room - len(running))):
+                future = client.submit(_attempt, function, task, pure=False)
                 running[future] = task
                 finished.add(future)
 

@@ -32,12 +32,14 @@ def csv_bytes(
             fields.append(_text_cell(str(values)).replace("%", "%%"))
             continue
         array, places = np.asarray(values), (decimals or {}).get(str(name))
-        if places is not None and not np.isnan(array).any():
-            fields.append(f"%.{places}f")
-            varying.append(array.tolist())
+        if places is None:
+            field, cells = "%s", _cells(array)
         else:
-            fields.append("%s")
-            varying.append(_cells(array))
+            field, cells = f"%.{places}f", array.tolist()
+            if np.isnan(array).any():
+                field, cells = "%s", [field % cell if cell == cell else "" for cell in cells]
+        fields.append(field)
+        varying.append(cells)
     rows = map((",".join(fields) + "\n").__mod__, zip(*varying, strict=True))
     names = ",".join(_text_cell(str(name)) for name in columns) + "\n"
     return "".join([names * header, *rows]).encode()

@@ -45,6 +45,11 @@ class InputFile(NamedTuple):
     def is_video(self) -> bool:
         return _suffix(self.file) in VIDEO_SUFFIXES
 
+    def require_file(self) -> None:
+        """Reading a pipe would wait for ever."""
+        if self.path.exists() and not self.path.is_file():
+            raise OSError("it is not a file, or is a folder that cannot be listed")
+
 
 def list_inputs(
     paths: Iterable[PathLike],

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from gazeforage.io.outputs import PathLike
 from gazeforage.perception.images import MAX_PIXELS, read_grey_map
 
+ROLES = ("saliency", "value", "priority")
 SUFFIXES = (".npy", ".png", ".tif", ".tiff", ".jpg", ".jpeg")
 
 # One map for every image, or a folder with a map for each.

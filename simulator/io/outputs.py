@@ -9,12 +9,14 @@ import hashlib
 import json
 import os
 import shutil
+import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 PathLike = str | os.PathLike[str]
@@ -130,7 +132,7 @@ class OutputGuard:
             raise ValueError(f"{path} is an input; choose another name for the output")
         if self.force or not path.stat().st_size:  # an empty one is a placeholder, as from mktemp
             return
-        if not (kind.recognises(path) if kind.recognises else _is_listed(folder, name, kind)):
+        if not _is_ours(folder, name, kind, path):
             raise FileExistsError(f"{path} exists already and is no {kind.name} {_NOT_OURS}")
 
 
@@ -165,11 +167,18 @@ def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
         raise ValueError(f"{output} is an input; choose another name for the output")
 
 
+def is_result(path: PathLike, kind: Kind | str) -> bool:
+    """Whether we wrote the file as this kind of result, and it is unchanged."""
+    file = _real(path)
+    return file.is_file() and _is_ours(file.parent, file.name, _as_kind(kind), Path(path))
+
+
 def refuse_same_name(outputs: Iterable[PathLike | None]) -> None:
     """Raise if two of a command's outputs are one file."""
     seen = set()
     for path in filter(None, outputs):
-        if (name := str(_real(path)).casefold()) in seen:  # as on Windows and macOS
+        name = os.path.realpath(path)
+        if (name := name if sys.platform == "linux" else name.casefold()) in seen:
             raise ValueError(f"two outputs have the same name, {path}; give each its own")
         seen.add(name)
 
@@ -211,16 +220,21 @@ def _note_results(folder: Path, entries: list[bytes]) -> None:
         file.write(b"\n" + b"\n".join(entries))
 
 
-@lru_cache(maxsize=8)
-def _known_entries(folder: Path) -> set[bytes]:
-    return set()
+def _is_ours(folder: Path, name: str, kind: Kind, path: Path) -> bool:
+    return kind.recognises(path) if kind.recognises else _is_listed(folder, name, kind)
 
 
 def _is_listed(folder: Path, name: str, kind: Kind) -> bool:
-    results, known = folder / RESULTS_LIST, _known_entries(folder)
+    results = folder / RESULTS_LIST
     if not results.is_file():
         return False
-    entry = _entry(kind, name, folder / name)
-    if entry not in known:  # reading it for each of a million pictures would take for ever
-        known.update(results.read_bytes().splitlines())
-    return entry in known
+    # The list grows while a million pictures are replaced, so it is read again only if need be.
+    entry, known, status = _entry(kind, name, folder / name), _last_read(results), results.stat()
+    if entry not in known.entries and known.stamp != (stamp := (status.st_size, status.st_mtime)):
+        known.entries, known.stamp = set(results.read_bytes().splitlines()), stamp
+    return entry in known.entries
+
+
+@lru_cache(maxsize=8)
+def _last_read(results: Path) -> SimpleNamespace:
+    return SimpleNamespace(entries=set(), stamp=None)

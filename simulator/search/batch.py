@@ -1,170 +1,198 @@
 """Searching files: tables of boxes and looks, crops and pictures."""
 
-import os
+import tempfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import pandas as pd
+import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from gazeforage.batches.workers import run_tasks
+from gazeforage.batches.runner import Batch
+from gazeforage.batches.spool import spool_folder
+from gazeforage.batches.work import (
+    BatchOptions,
+    BatchTask,
+    BatchWork,
+    OutputFile,
+    TaskResult,
+    new_draft,
+)
 from gazeforage.io.csv_writer import csv_bytes
-from gazeforage.io.inputs import InputFile, output_stems
-from gazeforage.io.outputs import replacing
+from gazeforage.io.inputs import list_inputs
+from gazeforage.io.outputs import Kind
+from gazeforage.io.tables import FORMATS
+from gazeforage.model import Model, load_model
 from gazeforage.perception.images import ImageSource
-from gazeforage.perception.video import VideoReader
 from gazeforage.search.findings import FINDING_COLUMNS, LOOK_COLUMNS
-from gazeforage.search.searching import Search
+from gazeforage.search.searching import Search, checked_budget
+from gazeforage.perception.targets import Target, text_target
+from gazeforage.settings import pixels_per_degree
 
 Row = tuple[float | str | None, ...]
+CROP_MARK = "gazeforage crop"
 
 
-class Outputs(NamedTuple):
-    """Two tables and two folders, each optional."""
+def _is_our_crop(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=["PNG"]) as crop:
+            mark = crop.info.get(CROP_MARK)
+            return mark is not None and mark == str(zlib.crc32(crop.tobytes()))
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False
 
-    boxes: Path | None = None
-    looks: Path | None = None
-    crops: Path | None = None
-    pictures: Path | None = None
 
-
-@dataclass
-class Result:
-    boxes: list[Row] = field(default_factory=list)
-    looks: list[Row] = field(default_factory=list)
-    problem: str | None = None
+# A crop carries its own checksum, so that its folder holds nothing else to trip an OCR engine.
+CROP, PICTURE = Kind("crop", _is_our_crop), "picture"
 
 
 @dataclass(frozen=True)
-class SearchBatch:
-    """`start` makes the `Search` of an image, given `ppd`. A video's frames are `every_s` apart."""
+class TextSearchWork(BatchWork):
+    """The options of `gazeforage find-text`. Without an `output`, `on_rows` gets the CSV."""
 
-    inputs: Sequence[InputFile]
-    start: Callable[..., Search]
-    outputs: Outputs
-    every_s: float = 1.0
-    _input_files: set[str] = field(default_factory=set, init=False)
+    output: Path | None
+    looks: Path | None
+    crops: Path | None
+    plot: Path | None
+    fixations: int | None
+    seconds: float | None
+    detector: str
+    classifiers: Path | None
+    glance: float
+    every: float | None
+    model: str
+    ppd: float | None
+    seed: int
+    on_rows: Callable[[bytes], None] | None = None
+    timed: bool = False  # whether the tables have a column for a video's time
 
     def __post_init__(self) -> None:
-        if not self.every_s >= 0:
-            raise ValueError(f"frames are 0 or more seconds apart; got {self.every_s}")
-        self._input_files.update(os.path.realpath(source.file) for source in self.inputs)
-        tables = [path for path in self.outputs[:2] if path]
-        for path in tables:
-            _check_table(self._unless_input(path))
-        if len({path.resolve() for path in tables}) < len(tables):
-            raise ValueError(f"{tables[0]} is named for both the boxes and the looks; rename one")
+        checked_budget(self.fixations, self.seconds, self.glance)
+        pixels_per_degree(self.ppd, 1, 1)
+        if self.every is not None and not self.every >= 0:
+            raise ValueError(f"frames are 0 or more seconds apart; got {self.every}")
+        if self.classifiers and self.detector.lower() != "er":
+            raise ValueError("--classifiers is for --detector er; leave it out")
+        _ = self._target, self._model  # so that a wrong name shows before any work
+        for path in filter(None, (self.output, self.looks)):
+            if path.suffix.lower() != ".csv":
+                raise ValueError(
+                    f"{path}: tables are written as CSV; give a name that ends in .csv"
+                )
 
-    def run(
-        self, report: Callable[[str], None], stream: Callable[[bytes], None], jobs: int | None = 1
-    ) -> tuple[int, int]:
-        """Return the counts of boxes and of inputs that failed; `report` hears why they did.
+    @cached_property
+    def _target(self) -> Target:
+        return text_target(self.detector, self.classifiers)
 
-        Without a file for the boxes, `stream` gets each row as it is found.
-        """
-        timed = any(source.is_video for source in self.inputs)
-        key = ["image", *["time_s"] * timed]
-        columns = [*key, *FINDING_COLUMNS, *["crop"] * bool(self.outputs.crops)]
-        tasks = list(zip(self.inputs, output_stems([i.name for i in self.inputs]), strict=True))
-        with ExitStack() as stack:
-            # Whatever cannot be written shows now, and not after the work.
-            tables = [path and stack.enter_context(replacing(path)) for path in self.outputs[:2]]
-            for scratch in filter(None, tables):
-                scratch.touch()
-            for folder in filter(None, self.outputs[2:]):
-                folder.mkdir(parents=True, exist_ok=True)
-            if self.outputs.boxes is None:
-                stream(_csv([], columns))
-                work = _Work(self, timed, lambda row: stream(_csv([row], columns, header=False)))
-                jobs = 1
-            else:
-                work = _Work(self, timed)
-            results, failures = {}, 0
-            for (source, _), result in run_tasks(work, tasks, jobs):
-                problem = str(result) if isinstance(result, Exception) else result.problem
-                if problem:
-                    report(problem if source.path.name in problem else f"{source.name}: {problem}")
-                    failures += 1
-                if isinstance(result, Result):
-                    results[source.name] = result
-            if not results:
-                raise ValueError("no input could be searched")
-            ordered = [results[name] for name in sorted(results)]
-            boxes = [row for result in ordered for row in result.boxes]
-            looks = [row for result in ordered for row in result.looks]
-            for path, rows, names in zip(
-                tables, (boxes, looks), (columns, [*key, *LOOK_COLUMNS]), strict=True
-            ):
-                if path:
-                    path.write_bytes(_csv(rows, names))
-        return len(boxes), failures
+    @cached_property
+    def _model(self) -> Model:
+        return load_model(self.model)
 
-    def save(self, picture: Image.Image, path: Path) -> None:
-        with replacing(self._unless_input(path)) as scratch:
-            picture.save(scratch, quality=90, compress_level=1)
+    def settings(self) -> dict[str, Any]:
+        return asdict(replace(self, on_rows=None)) | {"model": self._model.fingerprint}
 
-    def _unless_input(self, path: Path) -> Path:
-        if os.path.realpath(path) in self._input_files:
-            raise ValueError(f"{path} is an input; choose another name or folder for the output")
-        return path
+    def folders(self) -> list[OutputFile]:
+        kinds = ((self.crops, CROP), (self.plot, PICTURE))
+        return [OutputFile(folder, kind) for folder, kind in kinds if folder]
 
+    def files(self, task: BatchTask) -> list[OutputFile]:
+        return [] if task.input.is_video else self._pictures(task.stem)
 
-@dataclass(frozen=True)
-class _Work:
-    batch: SearchBatch
-    timed: bool
-    on_box: Callable[[Row], None] | None = None
+    def warm_up(self) -> None:
+        Search(np.zeros((48, 64, 3), np.uint8), self._target, fixations=1, model=self._model).run()
 
-    def __call__(self, task: tuple[InputFile, str]) -> Result:
-        (source, stem), result = task, Result()
-        if not source.is_video:
-            self._search(source.path, source, None, stem, result)
-            return result
-        video = VideoReader(source.path)
-        for time_s, image in _sampled(video, self.batch.every_s):
-            self._search(image, source, round(time_s, 3), f"{stem}/{time_s:09.3f}", result)
-        result.problem = video.damage
+    def perform(self, task: BatchTask, scratch: Path) -> TaskResult:
+        result, boxes, looks = TaskResult(), list[Row](), list[Row]()
+
+        def keep(output: OutputFile, picture: Image.Image, **options: Any) -> None:
+            picture.save(draft := new_draft(scratch, output.path.suffix), **options)
+            result.files.append((output, draft))
+
+        for time_s, stem, image in self._images(task, result):
+            search, key = self._search(image, task), (task.input.name, *[time_s] * self.timed)
+            for number, finding in enumerate(search, 1):
+                row = (*key, *finding.row)
+                if self.crops:
+                    crop, name = Image.fromarray(finding.crop()), f"{stem}.{number:03}.png"
+                    (mark := PngInfo()).add_text(CROP_MARK, str(zlib.crc32(crop.tobytes())))
+                    keep(OutputFile(self.crops / name, CROP), crop, compress_level=1, pnginfo=mark)
+                    row = (*row, name)
+                boxes.append(row)
+                if self.on_rows:
+                    self.on_rows(self.table("boxes", [row], header=False))
+            if self.looks:
+                looks += [(*key, *look.row) for look in search.looks]
+            for output in self._pictures(stem):
+                keep(output, search.picture(), quality=90)
+        result.pieces = {"boxes": self.table("boxes", boxes), "looks": self.table("looks", looks)}
+        result.pieces["count"] = b"%d" % len(boxes)
         return result
 
-    def _search(
-        self, image: ImageSource, source: InputFile, time_s: float | None, stem: str, result: Result
-    ) -> None:
-        search, outputs = self.batch.start(image, ppd=source.ppd), self.batch.outputs
-        key: Row = (source.name, *[time_s] * self.timed)
-        for number, finding in enumerate(search, 1):
-            row = (*key, *finding.row)
-            if outputs.crops:
-                name = f"{stem}.{number:03}.png"
-                self.batch.save(Image.fromarray(finding.crop()), outputs.crops / name)
-                row = (*row, name)
-            result.boxes.append(row)
-            if self.on_box:
-                self.on_box(row)
-        if outputs.looks:
-            result.looks += [(*key, *look.row) for look in search.looks]
-        if outputs.pictures:
-            self.batch.save(search.picture(), outputs.pictures / f"{stem}.search.jpg")
+    def table(self, name: str, rows: list[Row], header: bool = True) -> bytes:
+        """Rows of the "boxes" or of the "looks", as CSV."""
+        own = LOOK_COLUMNS if name == "looks" else (*FINDING_COLUMNS, *["crop"] * bool(self.crops))
+        names = enumerate(["image", *["time_s"] * self.timed, *own])
+        return csv_bytes({name: [row[at] for row in rows] for at, name in names}, header=header)
+
+    def _pictures(self, stem: str) -> list[OutputFile]:
+        return [OutputFile(self.plot / f"{stem}.search.jpg", PICTURE)] if self.plot else []
+
+    def _search(self, image: ImageSource, task: BatchTask) -> Search:
+        return Search(
+            image,
+            self._target,
+            fixations=self.fixations,
+            seconds=self.seconds,
+            glance_megapixels=self.glance,
+            model=self._model,
+            ppd=task.input.ppd,
+            seed=self.seed,
+        )
+
+    def _images(
+        self, task: BatchTask, result: TaskResult
+    ) -> Iterator[tuple[float | None, str, ImageSource]]:
+        """The image, or a video's frames that are due, with their times and their files' stems."""
+        if not task.input.is_video:
+            yield None, task.stem, task.input.path
+            return
+        from gazeforage.perception.video import VideoReader
+
+        video, due_s = VideoReader(task.input.path), 0.0
+        every_s = 1.0 if self.every is None else self.every
+        for time_s, image in video.frames():
+            if time_s >= due_s - 1e-6:
+                due_s = max(due_s + every_s, time_s + every_s / 2)
+                yield round(time_s, 3), f"{task.stem}/{time_s:09.3f}", image
+        result.damage = video.damage
 
 
-def _sampled(video: VideoReader, every_s: float) -> Iterator[tuple[float, ImageSource]]:
-    due_s = 0.0
-    for time_s, image in video.frames():
-        if time_s >= due_s - 1e-6:
-            due_s = max(due_s + every_s, time_s + every_s / 2)
-            yield time_s, image
-
-
-def _csv(rows: list[Row], columns: list[str], header: bool = True) -> bytes:
-    return csv_bytes(pd.DataFrame(rows, columns=columns), header=header)
-
-
-def _check_table(path: Path) -> None:
-    if path.suffix.lower() != ".csv":
-        raise ValueError(f"{path}: tables are written as CSV; give a name that ends in .csv")
-    if path.is_file():
-        with path.open("rb") as file:
-            if b"legible" in file.readline(4096).lower():
-                raise ValueError(f"{path} holds a data set's labels; choose another name")
+def find_text_in_files(
+    paths: Sequence[Path], work: TextSearchWork, options: BatchOptions
+) -> tuple[Batch, int]:
+    """Returns the finished batch and the number of boxes."""
+    inputs = list_inputs(paths, work.ppd)
+    work = replace(work, timed=any(item.is_video for item in inputs))
+    if work.every is not None and not work.timed:
+        raise ValueError("--every is for videos, and no input is one; leave it out")
+    if not work.output:
+        if (options.jobs or 1) > 1 or options.restart:
+            raise ValueError("rows are printed as one process finds them; add -o FILE for a batch")
+        options = replace(options, jobs=1)
+    named = {"boxes": work.output, "looks": work.looks}
+    tables = {name: OutputFile(path, f"table of {name}") for name, path in named.items() if path}
+    batch = Batch(work, inputs, options, list(tables.values()), [work.model])
+    if work.on_rows:
+        work.on_rows(work.table("boxes", []))
+    with (
+        tempfile.TemporaryDirectory() as unsaved,
+        batch.run(spool_folder(work.output) if work.output else Path(unsaved, "spool")),
+    ):
+        for name, table in tables.items() if batch.done else ():
+            FORMATS[".csv"].join((piece for _, piece in batch.pieces(name)), batch.scratch / name)
+            batch.store(table, batch.scratch / name)
+        return batch, sum(int(piece) for _, piece in batch.pieces("count"))

@@ -47,7 +47,7 @@ def test_a_folder_gives_boxes_looks_crops_and_pictures(dataset, tmp_path):
     assert sorted(table["crop"].str.lstrip("'")) == sorted(path.name for path in crops.iterdir())
     joined = table.merge(pd.read_csv(looks), on=["image", "fixation"])
     assert joined["x"].tolist() == table["fixation_x"].tolist()
-    assert len(list(plots.iterdir())) == 3
+    assert len(list(plots.glob("*.search.jpg"))) == 3
 
 
 def test_printed_rows_are_those_of_the_file_for_any_number_of_jobs(dataset, tmp_path):
@@ -66,8 +66,8 @@ def test_a_video_is_searched_at_intervals(dataset, tmp_path):
 def test_a_bad_image_is_reported_and_the_others_are_kept(dataset, tmp_path):
     (dataset / "images" / "bad.jpg").write_text("not an image")
     result = run("find-text", dataset / "images", "-o", tmp_path / "b.csv")
-    assert "bad.jpg is not an image" in result.stderr
-    assert str(result.exception) == "1 of 4 inputs failed"
+    assert "skipped bad.jpg: is not an image" in result.stderr
+    assert result.exit_code == 1
     before = (tmp_path / "b.csv").read_text()
     assert before.count("\n") == 5
     assert run("find-text", dataset / "images" / "bad.jpg", "-o", tmp_path / "b.csv").exit_code
@@ -77,10 +77,9 @@ def test_a_bad_image_is_reported_and_the_others_are_kept(dataset, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("-o boxes.csv", "a data set's labels"),
-        ("-o images/b.png", "is an input"),
+        ("-o boxes.csv", "no table of boxes"),
         ("-o out.json", "ends in .csv"),
-        ("-o x.csv --looks x.csv", "both the boxes and the looks"),
+        ("-o x.csv --looks x.csv", "the same name"),
         ("--detector tesseract", "network, swt, er"),
         ("--seconds -1", "seconds must be"),
         ("--ppd 0", "pixels per degree"),

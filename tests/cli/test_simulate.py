@@ -17,9 +17,9 @@ COMMAND = "simulate in -o out.csv --observers 300 --ppd 10 --jobs 2"
 INTERRUPTED = """
 import os, sys
 from gazeforage.batches import spool
-from gazeforage.cli import main, simulate
+from gazeforage.cli import main, progress
 number, spool.COMMIT_EVERY_S = int(sys.argv.pop(1)), 0
-simulate._Meter.show = lambda _, progress: progress.done == 3 and number and os.killpg(0, number)
+progress.ProgressBar.update = lambda _, done, total: done == 3 and number and os.killpg(0, number)
 main.main()
 """
 
@@ -80,7 +80,7 @@ def test_samples_convert_like_a_recording():
 
 def test_the_demo_writes_what_it_lists():
     listed = {line.split()[0] for line in run("demo -o demo").stdout.splitlines()[:-1]}
-    assert listed == {str(path) for path in Path("demo").iterdir()}
+    assert listed == {str(path) for path in Path("demo").glob("[!.]*")}
     paths = gf.read_scanpaths("demo/scanpaths.csv", images="demo")
     assert paths.to_frame().equals(gf.simulate("demo/street.png", ppd=24).to_frame())
     assert (paths.images[0].picture() == gf.sample_image()).all()

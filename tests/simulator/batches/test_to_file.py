@@ -12,8 +12,7 @@ import pytest
 from PIL import Image
 
 import gazeforage as gf
-from gazeforage.batches import tasks
-from gazeforage.batches.workers import run_tasks
+from gazeforage.batches import scanpath_work, work
 from gazeforage.io import tables as table_formats
 from gazeforage.perception.video import VideoWriter
 
@@ -48,7 +47,9 @@ def interrupt(output="out.csv", after=3, **options):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "json"])
-def test_jobs_and_interruptions_leave_no_trace(suffix):
+def test_jobs_and_interruptions_leave_no_trace(suffix, monkeypatch):
+    if suffix == "csv":  # workers take seconds to start
+        monkeypatch.setattr(work, "WORTH_WORKERS_S", 0)
     run(f"one.{suffix}", samples="one.samples.csv", rate_hz=30)
     options = {"samples": "two.samples.csv", "rate_hz": 30, "jobs": 2}
     interrupt(f"two.{suffix}", **options)
@@ -64,7 +65,7 @@ def test_jobs_and_interruptions_leave_no_trace(suffix):
 
 
 def test_every_way_in_gives_the_same_scanpaths(monkeypatch):
-    monkeypatch.setattr(tasks, "FIXATIONS_PER_TASK", 10)  # two observers to a task
+    monkeypatch.setattr(scanpath_work, "FIXATIONS_PER_TASK", 10)  # two observers to a task
     summary = run(graph="graphs", samples="samples.parquet", rate_hz=30)
     assert (summary.inputs, summary.scanpaths, summary.fixations) == (5, 15, 75)
     paths = gf.simulate("in", **SMALL | {"jobs": 2})
@@ -149,20 +150,17 @@ def test_bad_files_are_skipped():
 def test_no_input_is_overwritten():
     gf.load_model("human").save("mine.json")
     Path("link.csv").symlink_to("in/d.png")
-    for name in ("images.csv", "fixations.csv"):
-        Path(name).write_text("recorded")
     Path("in/d.heatmap.png").write_bytes(content("in/d.png"))
     for options in (
         {"output": "mine.json", "model": "mine.json"},
         {"output": "link.csv"},
         {"output": "in/d.png"},
-        {"output": "fixations.csv"},
         {"samples": "out.csv"},
         {"plot": "in"},
         {"plot": "in", "inputs": ["in/d.png", "in/d.heatmap.png"]},
     ):
-        with pytest.raises(ValueError, match=r"is an input|data set|same name|no table's"):
-            run(**options)
+        with pytest.raises(ValueError, match=r"is an input|same name|no table's"):
+            run(**options, force=True)
 
 
 def test_pictures_in_the_input_folder_are_not_inputs():
@@ -170,7 +168,7 @@ def test_pictures_in_the_input_folder_are_not_inputs():
         Path("in", name).unlink()
     for _ in range(2):
         assert run(plot="in/figs", animate=False).inputs == 1
-    drawn = {path.name for path in Path("in/figs/a").iterdir()}
+    drawn = {path.name for path in Path("in/figs/a").glob("x*")}
     assert drawn == {"x.scanpaths.png", "x.heatmap.png", "x.loop.png"}
 
 
@@ -199,17 +197,19 @@ def test_videos_share_the_table():
     with VideoWriter("in/clip.mp4") as writer:
         for frame in range(20):
             writer.write(np.roll(STREET[:64], frame, axis=1), frame / 5)
-    run(fixations=None, frame_gaze="gaze.parquet")
+    run(fixations=None, frame_gaze="gaze.parquet", samples="samples.csv", rate_hz=50)
     run("clip.csv", "in/clip.mp4", fixations=None, duration=1, plot="figs")
     ends = pd.read_csv("out.csv").groupby("image")["onset_ms"].max()
     assert ends["d.png"] < 3000 < ends["clip.mp4"]
     assert pd.read_csv("clip.csv")["onset_ms"].max() < 1000
     assert len(pd.read_parquet("gaze.parquet")) == 3 * 20
     assert content("figs/clip.gaze.mp4")
+    samples = pd.read_csv("samples.csv").query("image == 'clip.mp4'")
+    assert samples.groupby("observer").size().tolist() == pytest.approx([19 / 5 * 50] * 3, abs=5)
 
 
 def test_memory_does_not_grow_with_the_observers(monkeypatch):
-    monkeypatch.setattr(tasks, "FIXATIONS_PER_TASK", 1000)
+    monkeypatch.setattr(scanpath_work, "FIXATIONS_PER_TASK", 1000)
     peaks = []
     for observers in (1, 400, 4000):
         tracemalloc.start()
@@ -219,23 +219,10 @@ def test_memory_does_not_grow_with_the_observers(monkeypatch):
     assert peaks[2] < 1.2 * peaks[1]
 
 
-def test_a_task_that_kills_its_worker_is_tried_again_and_then_reported():
-    def work(task):
-        if task == "always" or (task == "once" and not Path("tried").exists()):
-            Path("tried").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return 1 / 0 if task == "wrong" else task
-
-    results = dict(run_tasks(work, ["once", "fine", "wrong", "always", "last"], 2))
-    assert "worker died" in str(results.pop("always"))
-    assert "ZeroDivisionError" in str(results.pop("wrong"))
-    assert results == {name: name for name in ("once", "fine", "last")}
-
-
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_a_dask_cluster_survives_the_death_of_a_worker(monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(tasks, "FIXATIONS_PER_TASK", 5)
+    monkeypatch.setattr(scanpath_work, "FIXATIONS_PER_TASK", 5)
     run("local.parquet")
     with (
         distributed.LocalCluster(
@@ -249,6 +236,8 @@ def test_a_dask_cluster_survives_the_death_of_a_worker(monkeypatch):
             if progress.done == 2:
                 os.kill(victim, signal.SIGKILL)
 
-        summary = run("dask.parquet", scheduler=cluster.scheduler_address, on_progress=kill)
+        summary = run(
+            "dask.parquet", scheduler=cluster.scheduler_address, on_progress=kill, jobs=None
+        )
     assert not summary.problems
     assert content("dask.parquet") == content("local.parquet")

@@ -1,0 +1,180 @@
+"""Folders of any size to tables of scanpaths: in parallel, in bounded memory, and resumably."""
+
+import io
+import json
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gazeforage.batches.runner import Batch
+from gazeforage.batches.scanpath_work import ScanpathWork, SimulationOutputs
+from gazeforage.batches.spool import spool_folder
+from gazeforage.batches.work import BatchOptions, OutputFile
+from gazeforage.io.inputs import InputFile, list_inputs
+from gazeforage.io.map_files import ROLES, given_maps
+from gazeforage.io.outputs import Kind, PathLike
+from gazeforage.io.tables import format_of
+from gazeforage.model import ModelLike, load_model
+from gazeforage.records import record_path
+from gazeforage.samples import Tracker
+from gazeforage.settings import Viewing, pixels_per_degree
+from gazeforage.storage import RECORD, TABLE, writing_table
+from gazeforage.visits import visit_graph
+
+TABLE_KINDS: dict[str, Kind | str] = {
+    "fixations": TABLE,
+    "samples": "table of samples",
+    "frame_gaze": "table of gaze",
+}
+
+
+@dataclass(frozen=True)
+class SimulationSummary:
+    """`problems` maps the name of each input that was skipped or cut short to the reason."""
+
+    inputs: int
+    scanpaths: int
+    fixations: int
+    problems: dict[str, str]
+    files: list[Path]
+
+
+def simulate_to_file(
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    model: ModelLike = "human",
+    *,
+    ppd: float | None = None,
+    **options: Any,
+) -> SimulationSummary:
+    """Do what `gazeforage simulate` does. Bad inputs are skipped, and listed in the result.
+
+    Calling it again after an interruption resumes.
+
+    Parameters
+    ----------
+    inputs
+        Images, videos, or folders of them.
+    output
+        The table of fixations: .csv, .parquet or .json. Its record is written beside it.
+    model, ppd, observers, duration, fixations, seed, saliency, value, priority
+        As in `simulate`.
+    samples, rate_hz, noise_deg, blinks_per_minute
+        A table for gaze samples, and the arguments of `Scanpaths.samples`.
+    frame_gaze
+        A table for the gaze in each frame of videos.
+    graph
+        A folder for each image's graph of visits.
+    plot, plot_format, animate
+        A folder for pictures; "png", "pdf" or "svg"; and whether to animate the loop too.
+    jobs, scheduler
+        The most processes (default: one for each core), and the address of a Dask cluster.
+    restart
+        Discard an unfinished run.
+    force
+        Replace existing files that are not such results of ours. An input is never replaced.
+    on_progress, on_problem
+        Called with the counts of tasks (`done`, `resumed`, `total`), and with the name of a
+        skipped input and the reason.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from PIL import Image
+    >>> import gazeforage as gf
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Image.fromarray(gf.sample_image()).save(f"{folder}/street.png")
+    ...     summary = gf.simulate_to_file(folder, f"{folder}/gaze.csv", fixations=9, ppd=24)
+    >>> summary.scanpaths, summary.fixations
+    (15, 150)
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    groups = (Viewing, SimulationOutputs, Tracker, BatchOptions)
+    viewing, outputs, tracker, running = (_fields_of(group, given) for group in groups)
+    if unknown := given.keys() - {*viewing, *outputs, *tracker, *running, *ROLES}:
+        raise TypeError(f"simulate_to_file() got an unexpected keyword argument {min(unknown)!r}")
+    work = ScanpathWork(
+        load_model(model),
+        Viewing(**viewing),
+        "duration" not in given,
+        None if ppd is None else pixels_per_degree(ppd, 1, 1),
+        given_maps(**{role: given.get(role) for role in ROLES}),
+        SimulationOutputs(Path(output), **outputs),
+        Tracker(**tracker) if "samples" in given else None,
+    )
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    items = list_inputs(paths, work.ppd, exclude=work.map_paths)
+    _refuse_idle_options(given, items)
+    table = work.outputs.tables["fixations"]
+    tables = [OutputFile(path, TABLE_KINDS[name]) for name, path in work.outputs.tables.items()]
+    tables.append(OutputFile(record_path(table), RECORD))
+    model_file = model if isinstance(model, str | os.PathLike) else None
+    batch = Batch(work, items, BatchOptions(**running), tables, [model_file])
+    with batch.run(spool_folder(table)):
+        if not batch.done:
+            return SimulationSummary(0, 0, 0, batch.skipped, [])
+        fixations, files = _join_pieces(batch, work)
+    scanpaths, problems = batch.done * work.viewing.observers, batch.skipped | batch.damaged
+    return SimulationSummary(batch.done, scanpaths, fixations, problems, files)
+
+
+def _fields_of(group: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: given[field.name] for field in fields(group) if field.name in given}
+
+
+def _refuse_idle_options(given: Mapping[str, Any], items: list[InputFile]) -> None:
+    if _fields_of(Tracker, given) and "samples" not in given:
+        raise ValueError("a rate, noise or blinks are for gaze samples; add --samples FILE")
+    drawing = given.keys() & {"plot_format", "animate"}
+    if drawing and "plot" not in given:
+        raise ValueError("--plot-format and --no-animate are for pictures; add --plot DIR")
+    if "frame_gaze" in given and not any(item.is_video for item in items):
+        raise ValueError("per-frame gaze is for videos, and no input is one; use --samples")
+    for_images = drawing | given.keys() & {"graph"}
+    if for_images and all(item.is_video for item in items):
+        option = "--" + min(for_images).replace("_", "-")
+        raise ValueError(f"{option} is for still images, and no input is one; leave it out")
+
+
+def _join_pieces(batch: Batch, work: ScanpathWork) -> tuple[int, list[Path]]:
+    """Returns the count of fixations and the tables' paths. The fixations' is stored last."""
+    paths = work.outputs.tables
+    drafts = {name: batch.scratch / name for name in paths if next(batch.pieces(name), None)}
+    for name, draft in drafts.items():
+        format_of(paths[name]).join((piece for _, piece in batch.pieces(name)), draft)
+    if work.outputs.graph:
+        _write_graphs(batch, work)
+    for name in drafts.keys() - {"fixations"}:
+        batch.store(OutputFile(paths[name], TABLE_KINDS[name]), drafts[name])
+    fixations = 0
+
+    def images() -> Iterable[tuple[str, Any]]:
+        nonlocal fixations
+        for task, piece in batch.pieces("about"):
+            about, count = json.loads(piece)
+            fixations += count
+            if task.observers.start == 1:
+                yield task.input.name, about
+
+    table, settings = paths["fixations"], work.record_settings()
+    settings["skipped"] = sorted(batch.skipped)
+    with writing_table(table, batch.guard, settings, images(), work.model) as scratch:
+        shutil.move(drafts["fixations"], scratch)
+    return fixations, [*(paths[name] for name in drafts), record_path(table)]
+
+
+def _write_graphs(batch: Batch, work: ScanpathWork) -> None:
+    import networkx as nx
+
+    total: Any = 0
+    for task, piece in batch.pieces("visits"):
+        total = total + np.frombuffer(piece)
+        if task.observers.stop > work.viewing.observers:
+            nx.write_graphml(visit_graph(total), buffer := io.BytesIO())
+            batch.store(work.outputs.graph_file(task.stem), buffer.getvalue())
+            total = 0
