@@ -15,3 +15,10 @@ def test_the_examples_in_docstrings_run(module_with_examples, tmp_path, monkeypa
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     failed, attempted = doctest.testmod(module, verbose=False, optionflags=flags)
     assert attempted and not failed
+
+
+def test_compiled_code_is_cached_only_through_cached_jit(sources):
+    """Numba's own cache misses edits, and fails on a read-only installation."""
+    assert [name for name, text in sources.items() if "cache=True" in text] == [
+        "gazeforage.code_cache"
+    ]

@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Classifiers,
-    Detector,
-    Ppd,
-    Seed,
-)
+from gazeforage.cli.options import Classifiers, Detector, Force, Ppd, Seed
+from gazeforage.cli.progress import ProgressBar
+from gazeforage.io.outputs import OutputGuard
 
 
 def text_search(
@@ -29,21 +26,27 @@ def text_search(
     classifiers: Classifiers = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most N images.")] = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Words found against fixations, pixels and time, for the text model and its rivals."""
     from gazeforage.experiments.reproductions import text_search as experiment
     from gazeforage.experiments.reproductions.text_search_figure import curves_figure
     from gazeforage.io.csv_writer import write_csv
-    from gazeforage.io.outputs import replacing
     from gazeforage.perception.targets import text_target
 
+    guard = OutputGuard([dataset, *(model or ())], force)
     if output:
         output.mkdir(parents=True, exist_ok=True)
+        guard.check(table := output / "text-search.csv", "table of scores")
+        guard.check(figure := output / "text-search.png", "figure")
     ways, target = (
         experiment.strategies(model or experiment.MODELS),
         text_target(detector, classifiers),
     )
-    curves = experiment.reproduce(dataset, target, ways, fixations, ppd, limit, seed)
+    with ProgressBar("Images") as bar:
+        curves = experiment.reproduce(
+            dataset, target, ways, fixations, ppd, limit, seed, bar.update
+        )
     last = curves[curves["budget"].isin((0, fixations))].drop(columns="budget")
     typer.echo(f"With a budget of {fixations} fixations:\n")
     typer.echo(last.round({"looks": 1, "cpu_ms": 1}).round(3).to_string(index=False, na_rep="-"))
@@ -52,7 +55,8 @@ def text_search(
         "\na box; pixel_share: pixels given to the detector, over the image's (guiding maps aside)."
     )
     if output:
-        write_csv(curves.round(4), output / "text-search.csv")
-        with replacing(output / "text-search.png") as scratch:
+        with guard.writing(table, "table of scores") as scratch:
+            write_csv(curves.round(4), scratch)
+        with guard.writing(figure, "figure") as scratch:
             curves_figure(curves).savefig(scratch, dpi=130)
         typer.echo(f"Wrote text-search.csv and text-search.png in {output}")

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Ppd,
-    Seed,
-)
+from gazeforage.cli.options import Force, Ppd, Seed
+from gazeforage.io.outputs import OutputGuard
 
 
 def text_walk(
@@ -17,11 +15,15 @@ def text_walk(
     ppd: Ppd = None,
     generations: Annotated[int, typer.Option(min=1)] = 40,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Fit the text model's walk to reach many words in few fixations."""
     from gazeforage.experiments.training.text_walk import read_trials, train_text_walk
+    from gazeforage.model import MODEL_FILE
 
-    if output.suffix.lower() != ".model" or output.is_dir():
+    if output.suffix.lower() != ".model":
         raise ValueError(f"{output}: give a file whose name ends in .model")
-    train_text_walk(read_trials(datasets, ppd), generations, seed, typer.echo).save(output)
+    OutputGuard(datasets, force).check(output, MODEL_FILE)
+    model = train_text_walk(read_trials(datasets, ppd), generations, seed, typer.echo)
+    model.save(output, force=force)
     typer.echo(f"Wrote {output}")

@@ -5,12 +5,9 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    Clips,
-    ModelName,
-    Ppd,
-)
+from gazeforage.cli.options import Clips, Force, ModelName, Ppd
 from gazeforage.cli.progress import say
+from gazeforage.io.outputs import OutputGuard, own_format
 
 
 def video(
@@ -18,11 +15,14 @@ def video(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.json")],
     ppd: Ppd = None,
     model: ModelName = "human",
+    force: Force = False,
 ) -> None:
     """Fit how a model watches video: the weight of motion, its shifts and its durations."""
+    from gazeforage.constants import WATCHING_FORMAT
     from gazeforage.experiments.reproductions import video as experiment
-    from gazeforage.io.outputs import refuse_overwrite
+    from gazeforage.perception.video import is_video
 
-    refuse_overwrite(output, [model, *clips.rglob("*")])
-    experiment.train(clips, ppd, model, say).save(output)
+    guard = OutputGuard([model, clips, *filter(is_video, clips.rglob("*"))], force)
+    guard.check(output, own_format(WATCHING_FORMAT.name))
+    experiment.train(clips, ppd, model, say).save(output, force=force)
     typer.echo(f"Wrote {output}")

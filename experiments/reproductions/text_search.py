@@ -27,7 +27,7 @@ MODELS = ("paper", "human", "judd-wta")
 NO_BOXES = np.zeros((0, 4, 2), np.float32)
 
 
-class Step(NamedTuple):
+class SearchProgress(NamedTuple):
     """A fixation (None for a pass without one), with all boxes and checked pixels so far."""
 
     gaze: tuple[float, float] | None
@@ -35,7 +35,7 @@ class Step(NamedTuple):
     pixels: int
 
 
-class Task(NamedTuple):
+class SearchTrial(NamedTuple):
     image: Pixels
     target: Target
     ppd: float
@@ -43,53 +43,55 @@ class Task(NamedTuple):
     seed: int
 
 
-Strategy = Callable[[Task], Iterable[Step]]
+Strategy = Callable[[SearchTrial], Iterable[SearchProgress]]
 
 
-def guided_search(task: Task, model: str = "text") -> Iterator[Step]:
+def guided_search(trial: SearchTrial, model: str = "text") -> Iterator[SearchProgress]:
     """What `find-text` does."""
-    image, target, ppd, fixations, seed = task
+    image, target, ppd, fixations, seed = trial
     search = Search(image, target, fixations=fixations, model=model, ppd=ppd, seed=seed)
     while look := search.look():
-        yield Step((look.x, look.y), search.detections.corners, look.pixels)
+        yield SearchProgress((look.x, look.y), search.detections.corners, look.pixels)
 
 
-def model_looks(task: Task, model: str) -> Iterator[Step]:
+def model_looks(trial: SearchTrial, model: str) -> Iterator[SearchProgress]:
     """The scanpath that `simulate` gives: the checks tell the walk nothing."""
-    scene = Scene(task.image, model, task.ppd)
-    eye = scene.forager(seed=task.seed)
+    scene = Scene(trial.image, model, trial.ppd)
+    eye = scene.forager(seed=trial.seed)
     return _checked(
-        task, (eye.shift(scene.landscape_from(eye.gaze))[:2] for _ in itertools.count())
+        trial, (eye.shift(scene.landscape_from(eye.gaze))[:2] for _ in itertools.count())
     )
 
 
-def random_looks(task: Task) -> Iterator[Step]:
-    rng = np.random.default_rng([task.seed, *task.image[::97, ::97, 0].ravel()[:64].tolist()])
-    return _checked(task, rng.uniform(0, task.image.shape[1::-1], (task.fixations, 2)).tolist())
+def random_looks(trial: SearchTrial) -> Iterator[SearchProgress]:
+    rng = np.random.default_rng([trial.seed, *trial.image[::97, ::97, 0].ravel()[:64].tolist()])
+    return _checked(trial, rng.uniform(0, trial.image.shape[1::-1], (trial.fixations, 2)).tolist())
 
 
-def raster_looks(task: Task) -> Iterator[Step]:
+def raster_looks(trial: SearchTrial) -> Iterator[SearchProgress]:
     """Overlapping windows in reading order."""
     across, down = (
         (np.arange(count := math.ceil(side / (window - CONTEXT_PX))) + 0.5) * side / count
-        for side, window in zip(task.image.shape[1::-1], LEAST_WINDOW, strict=True)
+        for side, window in zip(trial.image.shape[1::-1], LEAST_WINDOW, strict=True)
     )
-    return _checked(task, ((x, y) for y in down for x in across))
+    return _checked(trial, ((x, y) for y in down for x in across))
 
 
-def one_pass(task: Task, reduce: Callable[[Pixels], Pixels] = lambda image: image) -> list[Step]:
-    view = reduce(task.image)
-    boxes = task.target.boxes(view).scaled(view.shape, task.image.shape)
-    return [Step(None, boxes.corners, math.prod(view.shape[:2]))]
+def one_pass(
+    trial: SearchTrial, reduce: Callable[[Pixels], Pixels] = lambda image: image
+) -> list[SearchProgress]:
+    view = reduce(trial.image)
+    boxes = trial.target.boxes(view).scaled(view.shape, trial.image.shape)
+    return [SearchProgress(None, boxes.corners, math.prod(view.shape[:2]))]
 
 
-def _checked(task: Task, gazes: Iterable[Sequence[float]]) -> Iterator[Step]:
+def _checked(trial: SearchTrial, gazes: Iterable[Sequence[float]]) -> Iterator[SearchProgress]:
     corners, pixels = NO_BOXES, 0
-    for x, y in itertools.islice(gazes, task.fixations):
-        examined = examine(task.image, task.target, np.array([x, y]), corners)
+    for x, y in itertools.islice(gazes, trial.fixations):
+        examined = examine(trial.image, trial.target, np.array([x, y]), corners)
         corners = np.concatenate([corners, examined.whole.corners])
         pixels += examined.pixels
-        yield Step((x, y), corners, pixels)
+        yield SearchProgress((x, y), corners, pixels)
 
 
 def strategies(models: Sequence[str] = MODELS) -> dict[str, Strategy]:
@@ -112,6 +114,7 @@ def reproduce(
     ppd: float | None = None,
     limit: int | None = None,
     seed: int = 0,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> pd.DataFrame:
     """A row for each strategy and budget from 1 to `fixations`; passes have a budget of 0.
 
@@ -124,12 +127,15 @@ def reproduce(
     totals: dict[tuple[str, int], np.ndarray] = {}
     with one_thread():
         for number, truth in enumerate(images):
+            on_progress(number, len(images))
             image = read_image(truth.path)
-            task = Task(image, target, pixels_per_degree(ppd, *image.shape[1::-1]), fixations, seed)
+            trial = SearchTrial(
+                image, target, pixels_per_degree(ppd, *image.shape[1::-1]), fixations, seed
+            )
             for name, strategy in ways.items():
                 if not number:  # loading and compiling are not part of a search
-                    list(strategy(task._replace(fixations=1)))
-                for budget, counts in _measure(strategy, task, truth):
+                    list(strategy(trial._replace(fixations=1)))
+                for budget, counts in _measure(strategy, trial, truth):
                     totals[name, budget] = totals.get((name, budget), 0) + counts
     rows = []
     for (name, budget), (*counted, looked_at, looks, share) in totals.items():
@@ -150,17 +156,19 @@ def reproduce(
     return pd.DataFrame(rows)
 
 
-def _measure(strategy: Strategy, task: Task, truth: TextImage) -> Iterator[tuple[int, np.ndarray]]:
+def _measure(
+    strategy: Strategy, trial: SearchTrial, truth: TextImage
+) -> Iterator[tuple[int, np.ndarray]]:
     start = time.process_time()
-    timed = [(step, time.process_time() - start) for step in strategy(task)]
+    timed = [(step, time.process_time() - start) for step in strategy(trial)]
     spent = time.process_time() - start
     gazes = np.reshape([step.gaze for step, _ in timed if step.gaze], (1, -1, 2))
-    looked_at = [0, *words_looked_at(gazes, truth.words, task.ppd)[0]]
+    looked_at = [0, *words_looked_at(gazes, truth.words, trial.ppd)[0]]
     is_pass = len(timed) > gazes.shape[1]
-    for budget in [0] if is_pass else range(1, task.fixations + 1):
+    for budget in [0] if is_pass else range(1, trial.fixations + 1):
         looks = min(budget, gazes.shape[1])
-        step, seconds = timed[looks - 1] if timed else (Step(None, NO_BOXES, 0), spent)
+        step, seconds = timed[looks - 1] if timed else (SearchProgress(None, NO_BOXES, 0), spent)
         score = score_boxes(step.corners, truth)
         counted = (score.words, score.found, score.detections, score.right, seconds)
-        share = step.pixels / math.prod(task.image.shape[:2])
+        share = step.pixels / math.prod(trial.image.shape[:2])
         yield budget, np.array([*counted, looked_at[looks], looks, share])
