@@ -46,11 +46,16 @@ class Eye:
         self.fixation = Fixation(observer, 0, grid.width / 2, grid.height / 2, 0.0, 0.0, "onset", 0)
         self.end_ms = self._recovered_ms = 0.0
         self.guide = LANDSCAPES[-1]  # the landscape that the last saccade chose
-        self.change_walk(parameters)
+        self._prepare(parameters)
 
     def change_walk(self, parameters: WalkParameters) -> None:
         """Go on with other parameters, from the same place and with the same memories."""
-        self.parameters, self._prepared = parameters, walk.prepare(parameters, self.grid)
+        if parameters is not self.parameters:
+            self._prepare(parameters)
+
+    def _prepare(self, parameters: WalkParameters) -> None:
+        self.parameters: WalkParameters = parameters
+        self._prepared = walk.prepare(parameters, self.grid)
         self._kind = int(walk.observer_kinds(parameters, self._seed, self.fixation.observer))
 
     # What a world may read.

@@ -19,6 +19,8 @@ from gazeforage.perception.motion.spacetime import motion_saliency
 KEY_INTERVAL_S = 0.099
 # Perception sees no more of a frame than this, so that no step takes long whatever the lens.
 MOST_PIXELS = 544 * 306
+# Sensor noise, flicker and a camera's shake stay below this; a person who talks passes it.
+REAL_MOTION = 0.22
 
 Doubles = NDArray[np.float64]
 # Takes a map of the key frame, and what to show where it has nothing, to the present view.
@@ -46,6 +48,7 @@ class KeyFrames:
         grey = optical.working_grey(frame)
         self.motion = motion_saliency([grey, grey])
         self.drift = optical.figure_flow(optical.dense_flow(grey, grey), grey)
+        self.moved_s = -1e18  # when something last moved against its ground
         self.restart(frame, 0.0, grey)
 
     def is_due(self, time_s: float) -> bool:
@@ -77,6 +80,8 @@ class KeyFrames:
         self.restart(frame, time_s, grey)
         self.motion = kept * earlier + (1 - kept) * latest
         self.motion[self.motion < 1e-6] = 0  # subnormal numbers are slow
+        if self.motion.max() > REAL_MOTION:
+            self.moved_s = time_s
         return Change(drift, renewed=True, came_from=came_from)
 
     def restart(

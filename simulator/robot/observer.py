@@ -189,10 +189,9 @@ class Observer:
         self.model = model
         _warm_up(model)
         if self._running:
-            world, eye = self._running
+            world = self._running[0]
             world.stream.set_task(model, self._own)
             world.forget_values()
-            eye.change_walk(world.stream.walk)
             self._leave = True
 
     def set_priority(self, priority: ArrayLike | None) -> None:
@@ -272,7 +271,6 @@ class Observer:
         world, eye = self._open(np.zeros((height, width, 3), np.uint8), pose, self._own)
         saved_state.restore(world, eye, arrays)
         world.stream.set_task(self.model, self._own)  # drops what it made of the blank frame
-        eye.change_walk(world.stream.walk)
         first_s, last_s, pan, tilt, leave = running.tolist()
         self._clock = FrameClock((first_s, last_s), started=True)
         self._command, self._leave = np.array([pan, tilt]), bool(leave)

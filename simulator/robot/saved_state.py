@@ -5,6 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -24,6 +25,7 @@ Arrays = dict[str, np.ndarray]
 # Each stored key with the world's attribute that it holds. Attributes may be renamed; keys not.
 _KEY_FRAME = {
     "key_frame.time_s": "stream.frames.time_s",
+    "key_frame.moved_s": "stream.frames.moved_s",
     "key_frame.image": "stream.frames.image",
     "key_frame.grey": "stream.frames.grey",
     "key_frame.motion": "stream.frames.motion",
@@ -75,13 +77,13 @@ def _keys(world: LiveWorld) -> Mapping[str, str]:
 
 def _with_own_keys(version_1: Entries) -> Entries:
     """Version 1 named its arrays after classes, and kept the fit to video beside the model."""
-    model = Model.from_dict(version_1["model"]).with_watching(
-        Watching.from_dict(version_1["watching"])
-    )
+    # It took every scene for a moving one, and goes on so until it is given another task.
+    watching = replace(Watching.from_dict(version_1["watching"]), still_after_s=1e9)
+    model = Model.from_dict(version_1["model"]).with_watching(watching)
     old = version_1["arrays"]
     arrays = {name: old[name] for name in ("priority", "reachable") if name in old}
     if any(version_1["size"]):
-        arrays["key_frame.time_s"] = old["Footage.key_time_s"]
+        arrays["key_frame.time_s"] = arrays["key_frame.moved_s"] = old["Footage.key_time_s"]
         arrays |= {
             f"key_frame.{n}": old[f"Footage.{n}"] for n in ("image", "grey", "motion", "drift")
         }

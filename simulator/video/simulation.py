@@ -21,6 +21,7 @@ from gazeforage.io.tables import to_frame
 from gazeforage.maps import MapLike, OwnMaps, priority_over
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import VideoReader, VideoWriter
+from gazeforage.samples import DEFAULT_BLINKS_PER_MINUTE, DEFAULT_RATE_HZ, FrameGaze, Tracker
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
 from gazeforage.video.overlay import Overlay
 from gazeforage.worlds.frame_maps import Stream
@@ -54,6 +55,16 @@ class VideoScanpaths:
     def to_frame(self) -> "pd.DataFrame":
         """The scanpath table. A fixation's position is where it began; pursuit is in `gaze`."""
         return to_frame([self.scanpaths.columns()])
+
+    def samples(
+        self,
+        rate_hz: float = DEFAULT_RATE_HZ,
+        noise_deg: float | None = None,
+        blinks_per_minute: float = DEFAULT_BLINKS_PER_MINUTE,
+    ) -> "pd.DataFrame":
+        """Gaze samples, pursuit included. The arguments are those of `Scanpaths.samples`."""
+        tracker = Tracker(rate_hz, noise_deg, blinks_per_minute)
+        return to_frame([self.scanpaths.samples(tracker, FrameGaze(self.times_ms, self.gaze))])
 
     def gaze_frame(self) -> "pd.DataFrame":
         """One row for each observer and frame: image, observer, frame, time_ms, x, y."""

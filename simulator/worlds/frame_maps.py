@@ -40,8 +40,13 @@ class Stream:
         self._maps: FrameMaps | None = None
 
     @property
+    def is_moving(self) -> bool:
+        """Whether the model's fit to video applies. A still scene is viewed as a picture is."""
+        return self.frames.time_s - self.frames.moved_s <= self.model.watching.still_after_s
+
+    @property
     def walk(self) -> WalkParameters:
-        return self.model.moving_walk
+        return self.model.moving_walk if self.is_moving else self.model.walk
 
     @property
     def maps(self) -> "FrameMaps":
@@ -51,7 +56,8 @@ class Stream:
             room = math.sqrt(MOST_PIXELS / (image.shape[0] * image.shape[1]))
             ppd = max(self.ppd * image.shape[1] / self.grid.width, network.PIXELS_PER_DEGREE / room)
             still = ImageMaps(self.model, Percept(image, ppd, quick=True), self.grid, self.own)
-            self._maps = FrameMaps(still, self.frames.motion, self.model.watching)
+            watching = self.model.watching if self.is_moving else self.model.watching.motion_only()
+            self._maps = FrameMaps(still, self.frames.motion, watching)
         return self._maps
 
     def new_eye(self, grid: Grid, seed: int, observer: int) -> Eye:

@@ -101,6 +101,7 @@ class PanTiltWorld:
     def landscape(self, eye: Eye) -> Landscape:
         """What is remembered of all directions, with the choice between staying and exploring."""
         panorama, constants = self.panorama, self.stream.model.exploration
+        eye.change_walk(self.stream.walk)
         panorama.fade(eye.recovery_s, self.mount.memory_s)
         if not self.mount.memory_s:
             eye.clear_traces()

@@ -37,6 +37,7 @@ class VideoWorld:
         return eye
 
     def landscape(self, eye: Eye) -> Landscape:
+        eye.change_walk(self.stream.walk)
         landscape = self.stream.maps.landscape_from(eye.gaze)
         return landscape.with_priority(self.priority.weights) if self.priority else landscape
 

@@ -63,6 +63,65 @@ def test_the_result_in_a_still_scene():
         assert gaze.ray is None
 
 
+def test_a_still_scene_is_viewed_as_a_picture_and_a_moving_one_as_video():
+    frame = cv2.resize(gf.sample_image(), (WIDTH, HEIGHT))
+    picture = gf.Scene(frame, ppd=10).sample(200, duration=20).to_frame()
+    per_second = (len(picture) / 200 - 1) / 20
+
+    def rate(frame_at):
+        eyes = [gf.Observer(ppd=10, observer=number) for number in range(1, 6)]
+        counts = [
+            [eye.step(frame_at(t), t) for t in np.arange(81) / 10][-1].fixation for eye in eyes
+        ]
+        return np.mean(counts) / 8
+
+    assert rate(lambda time: frame) == pytest.approx(per_second, rel=0.15)
+    assert rate(lambda time: with_mover(time % 4)) < 0.85 * per_second
+
+
+def test_times_in_milliseconds_are_refused_unless_it_is_a_time_lapse():
+    eye = gf.Observer(CHASER)
+    with pytest.raises(ValueError, match="milliseconds"):
+        for number in range(4):
+            eye.step(with_mover(0), 33.3 * number)
+    eye = gf.Observer(CHASER, time_lapse=True)
+    assert [eye.step(with_mover(0), 60 * number).fixation for number in range(5)] == [0, 1, 2, 3, 4]
+    eye = gf.Observer(CHASER)
+    for time in (0, 10, 20, 20.1, 30, 40, 40.1):  # pauses are no reason
+        eye.step(with_mover(0), time)
+
+
+@pytest.mark.parametrize(
+    "boxes",
+    [[[40, 500, 120, 580]], [[10, 20, 60, 40, 0.9], [0, 0, 30, 25, 0.5]], [[200, 90, 8, 8]]],
+)
+def test_boxes_do_not_pass_for_a_map(boxes):
+    with pytest.raises(ValueError, match="looks like boxes"):
+        gf.Observer(CHASER).step(with_mover(0), 0, priority=boxes)
+
+
+@pytest.mark.parametrize("role", ["value", "saliency"])
+def test_a_users_own_map_steers_until_the_next_is_given(role):
+    left, right = np.zeros((2, 9, 16))
+    left[3:6, 1:4] = right[3:6, 12:15] = 1
+    eye = gf.Observer(ppd=10, **{role: left})
+    first = [gaze.x for gaze in run(eye, np.arange(40) / 10) if gaze.shifted]
+    eye.step(with_mover(4), 4, **{role: right})
+    eye = gf.Observer.from_state(eye.state())
+    second = [g.x for g in (eye.step(with_mover(0), 4 + n / 10) for n in range(40)) if g.shifted]
+    assert np.mean(np.less(first, 90)) > 0.7 and np.mean(np.greater(second, 230)) > 0.7
+
+
+@pytest.mark.parametrize("pose", [None, (0, 0)])
+def test_thin_zeros_of_a_priority_are_never_a_target(pose):
+    eye = gf.Observer(CHASER, camera=CAMERA, limits=gf.Limits((-14, 14), (-8, 8)))
+    columns = WIDTH if pose is None else 3600
+    eye.set_priority(np.tile([0, 1], (2, columns // 2)))
+    gazes = [eye.step(GROUND[:, :WIDTH], number / 2, pose) for number in range(60)]
+    places = [g.x if pose is None else 10 * (g.target_pan_deg + 180) for g in gazes if g.shifted]
+    assert len(places) > 10 and all(int(place) % 2 for place in places)
+
+
 def test_the_pace_follows_the_clock_and_not_the_frames():
     uneven = np.cumsum(np.random.default_rng(0).uniform(0, 0.1, 200))
     counts = []

@@ -1,3 +1,4 @@
+import itertools
 import json
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from scipy.ndimage import gaussian_filter
 import gazeforage as gf
 from gazeforage.guidance.fixations import FIXATION_ROW
 from gazeforage.pictures.drawing import figure_bytes
-from gazeforage.pictures.loop_figure import moments
+from gazeforage.pictures.loop_figure import moments, panels_of
 from gazeforage.scanpaths import ImageScanpaths
 
 STREET = gf.sample_image()[::4, ::4]
@@ -125,6 +126,21 @@ def test_discs_lie_on_their_pixels(paths):
     square, disc = ((red > 200) & (blue < 100) & part for part in (green < 100, green > 180))
     np.testing.assert_allclose(np.argwhere(disc).mean(0), np.argwhere(square).mean(0), atol=2)
     assert np.argwhere(disc).mean(0)[0] < len(disc) / 2
+
+
+@pytest.mark.parametrize(
+    ("model", "panels", "guides"),
+    [
+        ("paper", "foveated saliency value objects depletion gaze", {"saliency", "value"}),
+        ("human", "image value objects depletion density gaze", {"value"}),
+        ("centre", "image density gaze", {None}),
+    ],
+)
+def test_the_loop_figure_shows_only_what_the_model_uses(model, panels, guides):
+    scene = gf.Scene(STREET, model, 6)
+    assert panels_of(scene) == panels.split()
+    assert {moment.guide for moment in itertools.islice(moments(scene), 40)} == guides
+    assert len(gf.plot_loop(scene, 2).axes) == len(panels.split())
 
 
 def test_the_loop_shows_the_scanpath_of_the_table(tmp_path):

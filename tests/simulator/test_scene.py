@@ -8,6 +8,8 @@ from PIL import Image
 from scipy import stats
 
 import gazeforage as gf
+from gazeforage import sources
+from gazeforage.guidance.fixations import as_rows
 
 MODELS = ["human", "paper"]
 
@@ -67,6 +69,14 @@ def test_stepping_gives_the_sampled_scanpath(model):
         eye.shift(landscape)
 
 
+@pytest.mark.parametrize("model", [*MODELS, "text", "judd-wta"])
+def test_the_compiled_batch_gives_what_the_loop_gives(model):
+    scene = gf.Scene(picture(), model, 12, priority=np.tile([1, 0, 3], (5, 70)))
+    rows = scene.sample(3, fixations=20, seed=5).images[0].rows
+    eyes = [scene.forager(observer, seed=5) for observer in (1, 2, 3)]
+    np.testing.assert_array_equal(as_rows(eye.fixate() for eye in eyes for _ in range(21)), rows)
+
+
 @given(st.integers(0, 2**40), st.integers(1, 20), st.floats(0.01, 20))
 def test_scanpaths_fill_the_viewing_time_in_order(scene, seed, observers, duration):
     table = scene.sample(observers, duration=duration, seed=seed).to_frame()
@@ -102,9 +112,43 @@ def test_own_maps_replace_ours_and_zero_priority_forbids():
     assert gf.Scene(picture(), priority=left).sample(50).to_frame().query("index > 0").x.max() < 100
 
 
+@pytest.mark.parametrize("model", ["human", "text", "judd-wta"])
+def test_a_saliency_map_steers_a_model_that_weighs_only_value(model):
+    blob = np.zeros((30, 40))
+    blob[20:27, 3:10] = 1
+    as_saliency, as_value = (
+        gf.Scene(picture(), model, **{role: blob}).sample(30, fixations=2).to_frame()
+        for role in ("saliency", "value")
+    )
+    shares = [
+        (t.x.between(20, 110) & t.y.between(190, 280)).mean() for t in (as_saliency, as_value)
+    ]
+    assert shares[0] > 0.5 and shares[0] == pytest.approx(shares[1], abs=0.05)
+
+
+def test_thin_parts_of_a_priority_count_by_their_area_and_its_zeros_forbid():
+    priority = np.zeros((300, 400))
+    priority[:, 1:200:2] = 1  # 30,000 pixels in stripes
+    priority[:100, 300:] = 1  # 10,000 in a block
+    scene = gf.Scene(picture(), "uniform", 12, priority=priority)
+    table = scene.sample(400, fixations=10).to_frame().query("index > 0")
+    assert priority[table.y.astype(int), table.x.astype(int)].all()
+    assert (table.x < 200).mean() == pytest.approx(0.75, abs=0.03)
+    density = np.exp(scene.log_density([]))
+    assert not density[priority == 0].any()
+    assert density[:, :200].sum() == pytest.approx(0.75, abs=0.02)
+
+
+def test_a_map_that_is_not_finite_raises(monkeypatch):
+    monkeypatch.setitem(sources.SOURCES, "gist", lambda seen: np.full((4, 4), np.nan))
+    with pytest.raises(ValueError, match="not a finite number"):
+        gf.Scene(picture(), "gist-independent")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"model": "centre", "value": np.ones((3, 4))}, "follows no map"),
         ({"ppd": 0}, "ppd"),
         ({"ppd": float("nan")}, "ppd"),
         ({"model": "humane"}, "one of .*human"),

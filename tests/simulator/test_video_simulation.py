@@ -46,6 +46,24 @@ def test_an_observer_is_the_same_alone_in_a_crowd_and_step_by_step(clip, watched
     assert np.array([(g.x, g.y) for g in gazes]) == pytest.approx(watched.gaze[:, 4], abs=1e-3)
 
 
+def test_a_users_maps_work_on_video(clip):
+    blob, sizes = np.zeros((9, 16)), set()
+    blob[5:8, 1:4] = 1
+
+    def value(frame):
+        sizes.add(frame.shape)
+        return blob
+
+    for maps in ({"value": blob}, {"saliency": blob}, {"value": value}):
+        table = gf.simulate_video(clip, observers=9, ppd=12, **maps).to_frame().query("index > 0")
+        assert (table.x.between(8, 72) & table.y.between(72, 136)).mean() > 0.8
+    assert sizes == {(144, 256, 3)}
+    stripes = np.tile([0, 1], (144, 128)) * (np.arange(256) > 150)
+    table = gf.simulate_video(clip, observers=9, ppd=12, priority=stripes).to_frame()
+    table = table.query("index > 0")
+    assert len(table) > 20 and stripes[table.y.astype(int), table.x.astype(int)].all()
+
+
 def test_limits_of_time_and_of_fixations(clip):
     brief = gf.simulate_video(clip, observers=3, ppd=12, duration=0.5)
     table = brief.to_frame()
