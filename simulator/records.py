@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazeforage.model import Model
+from gazeforage.perception.stored_formats import StoredFormat, loading, read_json
 from gazeforage.settings import Viewing, pixels_per_degree, whole_number
 from gazeforage.version import VERSION
 
-FORMAT, FORMAT_VERSION = "gazeforage-record", 1
+FORMAT = StoredFormat(
+    "gazeforage-record", "a record", "`gazeforage simulate`", version_key="format_version"
+)
+MAX_FILE_BYTES = 2**31
 
 
 class Record(NamedTuple):
@@ -31,8 +35,7 @@ def record_path(table: Path) -> Path:
 def record_settings(model: Model, viewing: Viewing) -> dict[str, Any]:
     """The part of a record that all of its images share."""
     return {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        **FORMAT.stamp,
         "version": VERSION,
         "model": model.name,
         "model_fingerprint": model.fingerprint,
@@ -59,10 +62,8 @@ def read_record(table: Path) -> Record:
         raise FileNotFoundError(
             f"{path} is missing; keep it beside its table, or read the table alone with pandas"
         )
-    try:
-        record = json.loads(path.read_bytes())
-        if (record["format"], record["format_version"]) != (FORMAT, FORMAT_VERSION):
-            raise ValueError(f"it is not version {FORMAT_VERSION}; upgrade gazeforage")
+    with loading(path):
+        record = FORMAT.upgraded(read_json(path, MAX_FILE_BYTES))
         viewing = Viewing(*(record[n] for n in ("observers", "duration", "fixations", "seed")))
         geometry = {}
         for name, entry in record["images"].items():
@@ -71,6 +72,3 @@ def read_record(table: Path) -> Record:
             geometry[name] = width, height, ppd
         model = Model.from_dict(record["model_definition"])
         return Record(model, viewing, geometry, record.get("table_sha256"))
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        problem = f"it lacks the entry {error}" if isinstance(error, KeyError) else error
-        raise ValueError(f"cannot read the record {path}: {problem}") from None

@@ -46,7 +46,7 @@ def _is_as_written(path: Path) -> bool:
     )
 
 
-TABLE, RECORD = Kind("table of scanpaths", _is_as_written), own_format(records.FORMAT)
+TABLE, RECORD = Kind("table of scanpaths", _is_as_written), own_format(records.FORMAT.name)
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def test_other_programs_read_the_formats(paths, tmp_path):
         ("t.csv", "\n007,", "\n008,", "image '008' is not in"),
         ("t.csv", ",100.000,", ",,", "line 2: x '' must be a number"),
         ("t.csv.record.json", '"format_version": 1', '"format_version": 2', "upgrade"),
-        ("t.csv.record.json", '"seed"', '"sowed"', "lacks the entry 'seed'"),
+        ("t.csv.record.json", '"seed"', '"sowed"', "lacks 'seed'"),
         ("t.json", '"X":[', '"X":[1,', "t.json is damaged"),
         ("t.parquet", "PAR1", "PAR2", "t.parquet is damaged"),
     ],

@@ -241,3 +241,29 @@ def test_a_dask_cluster_survives_the_death_of_a_worker(monkeypatch):
         )
     assert not summary.problems
     assert content("dask.parquet") == content("local.parquet")
+
+
+@pytest.mark.parametrize(
+    ("name", "top"), [("map.tif", np.float32(0.003)), ("map.png", np.uint16(200))]
+)
+def test_a_map_file_is_read_at_its_full_depth(name, top):
+    values = np.eye(3, dtype=top.dtype) * top
+    Image.fromarray(values).save(name)
+    for role in ("value", "saliency", "priority"):
+        from_file, from_array = (
+            gf.simulate(STREET, **{role: m}).to_frame() for m in (name, np.eye(3))
+        )
+        assert from_file.equals(from_array)
+
+
+def test_a_data_sets_tables_are_inputs():
+    Path("in").rename("images")
+    for name in ("images.csv", "fixations.csv"):
+        Path(name).write_text("image,ppd\nd.png,10\n")
+        with pytest.raises(ValueError, match="is an input"):
+            run(name, "images/d.png", force=True)
+
+
+def test_a_misspelt_option_is_an_error():
+    with pytest.raises(TypeError, match="'observer'"):
+        run(observer=2)
