@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 
 from gazeforage.io.delimited import read_table
-from gazeforage.samples.constants import Array, Points
+from gazeforage.samples.constants import Points
 
 LABEL_COLUMNS = ("label_mn", "label_ra")  # one for each expert
 
@@ -94,11 +94,8 @@ def read_labelled(path: Path, ppd: float) -> LabelledRecording:
     gaze[gaze == 0] = np.nan
     if np.isfinite(gaze).sum() < 2:
         raise ValueError(f"{path} holds no gaze")
-    step = _step_ms(time)
+    table.refuse(np.isnan(time), "time_ms", "is missing")
+    step = round(float(np.median(np.diff(time))), 2)
     even = np.abs(np.diff(time) - step) < step / 2
     table.refuse(np.r_[False, ~even], "time_ms", "breaks the pace; give lost samples their rows")
     return LabelledRecording(path.stem, step, gaze, np.array(labels, np.int64))
-
-
-def _step_ms(time_ms: Array) -> float:
-    return round(float(np.median(np.diff(time_ms))), 2)

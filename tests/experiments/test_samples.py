@@ -66,6 +66,7 @@ def test_classifiers_are_judged_on_recordings_outside_the_fit(tmp_path, monkeypa
     ("rows", "message"),
     [
         ("0,1,1,1,1\n2,1,1,7,1", "line 3: label_mn '7' is no label"),
+        ("0,1,1,1,1\n,1,1,1,1", "line 3: time_ms .* is missing"),
         ("0,0,0,5,5\n2,0,0,5,5", "holds no gaze"),
         ("0,1,1,1,1\n2,1,1,1,1\n4,1,1,1,1\n40,1,1,1,1", "line 5: time_ms '40' breaks the pace"),
         ("0,1,1,1,1\n2,1,1,1,1", "give more recordings"),
