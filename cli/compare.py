@@ -9,29 +9,58 @@ import typer
 from gazeforage.cli import recording_options as option
 from gazeforage.cli.options import (
     AsJson,
+    Force,
+    IncludeLearnt,
     Report,
 )
+from gazeforage.cli.progress import ProgressBar
 
 
 def compare(
     context: typer.Context,
     simulated: Annotated[
-        list[Path],
-        typer.Argument(metavar="SIMULATED...", help="Tables of scanpaths, a column each."),
-    ],
+        list[Path] | None,
+        typer.Argument(metavar="[SIMULATED...]", help="Tables of scanpaths.", show_default=False),
+    ] = None,
+    *,
     human: Annotated[
         Path, typer.Argument(metavar="HUMAN", help="A recording, a folder of them, or a data set.")
     ],
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL", help="Simulate this model on HUMAN's trials. May be repeated."
+        ),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Score each group or condition, and test differences."),
+    ] = None,
+    regions: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE|FOLDER", help="Boxes, polygons or masks. May be repeated."),
+    ] = None,
     as_json: AsJson = False,
     report: Report = None,
+    tables: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save tidy tables as CSV.")
+    ] = None,
     figures: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save the figures.")
     ] = None,
-    figure_format: Annotated[str, typer.Option(metavar="svg|pdf|png")] = "svg",
-    baseline: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODEL", help="Also simulate this model. May be repeated."),
+    figure_format: Annotated[
+        str | None, typer.Option(metavar="svg|pdf|png", help="For --figures. By default, svg.")
     ] = None,
+    force: Force = False,
+    likelihood: Annotated[
+        bool | None,
+        typer.Option(
+            "--likelihood/--no-likelihood",
+            help="Compute the models' likelihood. By default, with --baseline or several tables.",
+            show_default=False,
+        ),
+    ] = None,
+    include_learnt: IncludeLearnt = False,
     first_fixation: Annotated[
         str,
         typer.Option(
@@ -45,7 +74,7 @@ def compare(
     unpaired: Annotated[
         bool, typer.Option("--unpaired", help="The sets have different images; pool them.")
     ] = False,
-    seed: Annotated[int, typer.Option(help="For the bootstrap and the baselines.")] = 0,
+    seed: Annotated[int, typer.Option(help="For the bootstrap, the tests and the baselines.")] = 0,
     ppd: option.Ppd = None,
     screen_px: option.ScreenPx = None,
     screen_cm: option.ScreenCm = None,
@@ -59,25 +88,48 @@ def compare(
     origin: option.Origin = None,
     fractions: option.Fractions = False,
     time_unit: option.TimeUnit = None,
+    first_is: option.FirstIs = None,
+    onset: option.Onset = None,
+    offset: option.Offset = None,
 ) -> None:
     """Compare scanpaths with human ones. The options from --ppd on describe HUMAN."""
     from gazeforage.evaluation import comparison
+    from gazeforage.io.outputs import OutputGuard, refuse_same_name
 
-    geometry, options = option.reading_settings(context.params)
-    result = comparison.compare(
-        simulated,
-        human,
-        geometry=geometry,
-        options=options,
-        images=images,
-        baselines=baseline or (),
-        first_fixation=first_fixation,
-        first=first,
-        unpaired=unpaired,
-        seed=seed,
-    )
-    if figures:
-        result.save_figures(figures, figure_format)
+    if figure_format and not figures:
+        raise ValueError("--figure-format is for the files of --figures FOLDER; give that too")
+    figure_format = comparison.figure_format(figure_format or "svg")
+    for folder in (tables, figures):
+        refuse_same_name([report, folder])
+        if folder and folder.is_file():
+            raise FileExistsError(f"{folder} is a file; give the name of a folder")
     if report:
-        result.save_report(report)
+        inputs = [human, *(simulated or ()), *(regions or ())]
+        OutputGuard(inputs, force).check(report, comparison.REPORT)
+    geometry, options = option.reading_settings(context.params)
+    with ProgressBar() as bar:
+        result = comparison.compare(
+            simulated or [],
+            human,
+            baselines=baseline or (),
+            by=by,
+            regions=regions or None,
+            likelihood=likelihood,
+            include_learnt=include_learnt,
+            first_fixation=first_fixation,
+            first=first,
+            unpaired=unpaired,
+            seed=seed,
+            geometry=geometry,
+            options=options,
+            images=images,
+            on_progress=bar.status,
+        )
+    # Printed first, so that a file that cannot be written does not lose the result.
     typer.echo(json.dumps(result.to_dict(), indent=1) if as_json else result)
+    if tables:
+        result.save_tables(tables, force=force)
+    if figures:
+        result.save_figures(figures, figure_format, force=force)
+    if report:
+        result.save_report(report, force=force)

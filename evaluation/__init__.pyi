@@ -1,5 +1,6 @@
 from . import map_metrics as map_metrics
 from . import similarity as similarity
+from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .pysaliency_adapter import ConditionalDensity as ConditionalDensity
 from .pysaliency_adapter import pysaliency_model as pysaliency_model
@@ -10,4 +11,3 @@ from .recordings.formats.recording import ReadOptions as ReadOptions
 from .recordings.geometry import Geometry as Geometry
 from .recordings.reading import read_recordings as read_recordings
 from .recordings.writing import write_dataset as write_dataset
-from .results import Comparison as Comparison

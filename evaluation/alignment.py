@@ -1,13 +1,15 @@
 """Bringing several sets of scanpaths onto the same images, pixels and degrees."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.datasets import Dataset, match_names
+from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.recording import UNNAMED_IMAGE
 from gazeforage.evaluation.recordings.geometry import MISSING_SCALE, size_ratio
+from gazeforage.io.names import match_names
 
 SCALE_TOLERANCE = 0.03
 MAX_OFF_IMAGE_SHARE = 1 / 3
@@ -39,7 +41,7 @@ def onto_human_images(model: Dataset, human: Dataset) -> Dataset:
             f"{(model if model.screen else human).name} is in a screen's pixels and the other set "
             "in the images'; give --images and --placement, or compare with --unpaired"
         )
-    model = model.without(~model.fixations["image"].isin(list(names)), "on images not in every set")
+    model = on_images(model, names, "on images not in every set")
     own, theirs = model.images.loc[list(names)], human.images.loc[list(names.values())]
     width, height, scale = theirs.to_numpy(float).T
     zoom = pd.Series(
@@ -57,7 +59,30 @@ def onto_human_images(model: Dataset, human: Dataset) -> Dataset:
     rows = model.fixations
     factor = zoom.reindex(rows["image"]).to_numpy()
     rows = rows.assign(image=rows["image"].map(names), x=rows["x"] * factor, y=rows["y"] * factor)
-    return replace(model, fixations=rows, images=human.images, notes=notes)
+    trials = model.trials.assign(image=model.trials["image"].map(names))
+    return replace(model, fixations=rows, images=human.images, notes=notes, trials=trials)
+
+
+def with_own_scale(model: Dataset, ppd: float | None) -> Dataset:
+    """A set on images of its own, at `ppd` where it states no scale."""
+    scale = model.images["pixels_per_degree"].fillna(ppd or np.nan)
+    model = replace(model, images=model.images.assign(pixels_per_degree=scale))
+    require_scale(model)
+    return model
+
+
+def on_shared_images(sets: list[Dataset]) -> list[Dataset]:
+    shared = list(set.intersection(*(set(one.fixations["image"].unique()) for one in sets)))
+    if not shared:
+        raise ValueError(
+            "no image has fixations in every set; compare the sets one at a time, and see "
+            "--first-fixation"
+        )
+    return [on_images(one, shared, "on images not in every set") for one in sets]
+
+
+def on_images(dataset: Dataset, images: Collection[str], reason: str) -> Dataset:
+    return dataset.without(~dataset.fixations["image"].isin(list(images)), reason)
 
 
 def selected(dataset: Dataset, first_fixation: str, first: int | None) -> Dataset:

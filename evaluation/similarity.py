@@ -5,20 +5,35 @@ image's (width, height) in the same unit as x and y. A score that a pair does no
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gazeforage.code_cache import cached_jit
+from gazeforage.evaluation.metrics.clusters import cluster_centres, nearest_centre
 from gazeforage.evaluation.metrics.measures import ScanpathArrays
+from gazeforage.evaluation.metrics.multimatch import match_saccades, saccade_vectors, simplified
+from gazeforage.evaluation.metrics.sequences import (
+    MAX_SYMBOLS,
+    align_cells,
+    common_subsequence,
+    distances_between,
+    edit_distance,
+    embedding_similarity,
+    grid_cells,
+    warping_distance,
+)
 
-MAX_SYMBOLS = 5000
 SCANMATCH_BINS, SCANMATCH_THRESHOLD, SCANMATCH_BIN_MS = (16, 12), 3.5, 50.0
 STRING_EDIT_BINS = (5, 5)
+FIRST_FIXATIONS = 100  # `score_pairs` uses no more of a scanpath
 
 
 class MultiMatch(NamedTuple):
+    """Five similarities, each from 0 to 1."""
+
     vector: float
     direction: float
     length: float
@@ -26,13 +41,27 @@ class MultiMatch(NamedTuple):
     duration: float
 
 
+class Simplification(NamedTuple):
+    """Which saccades MultiMatch joins, if a fixation beside them is under `duration_ms`.
+
+    They are those that turn by less than `direction_deg`, and those shorter than
+    `amplitude_share` of the image's diagonal.
+    """
+
+    amplitude_share: float = 0.1
+    direction_deg: float = 45.0
+    duration_ms: float = 300.0
+
+
 SCORES = (
     "scanmatch",
     "scanmatch_duration",
     *(f"multimatch_{name}" for name in MultiMatch._fields),
+    *(f"multimatch_simplified_{name}" for name in MultiMatch._fields),
     "string_edit",
-    "dtw_deg",
     "time_delay_embedding",
+    "dtw_deg",
+    "sequence_score",
 )
 
 
@@ -45,17 +74,95 @@ def scanmatch(
     gap: float = 0.0,
     bin_ms: float = 0.0,
 ) -> float:
-    """Cristino et al. 2010; 1 for equal paths. With `bin_ms`, long fixations repeat."""
+    """ScanMatch (Cristino et al. 2010), which is 1 for equal scanpaths.
+
+    Parameters
+    ----------
+    first, second, size
+        The scanpaths, and the image's width and height.
+    bins
+        The columns and rows of the grid.
+    threshold
+        Two cells score this, less the distance between them in cells.
+    gap
+        The score of leaving a fixation unmatched.
+    bin_ms
+        If positive, a fixation is repeated once for every `bin_ms` of its duration.
+
+    Examples
+    --------
+    >>> scanmatch([(10, 10), (700, 500)], [(10, 10), (700, 100)], size=(800, 600))
+    0.5
+    """
     if not threshold > 0:
         raise ValueError(f"threshold must be positive, not {threshold}")
-    a, b = (_cells(_path(p), *_size(size), *bins, float(bin_ms)) for p in (first, second))
-    return _align(a, b, float(threshold), float(gap))
+    a, b = (grid_cells(_path(p), *_size(size), *bins, float(bin_ms)) for p in (first, second))
+    return align_cells(a, b, float(threshold), float(gap))
 
 
-def multimatch(first: ArrayLike, second: ArrayLike, size: tuple[float, float]) -> MultiMatch:
-    """Jarodzka et al. 2010, without simplification; each path needs three fixations."""
-    a, b = (_saccades(p, np.ones(len(p), np.bool_)) for p in map(_path, (first, second)))
-    return MultiMatch(*_multimatch(a, b, math.hypot(*_size(size))).tolist())
+def multimatch(
+    first: ArrayLike,
+    second: ArrayLike,
+    size: tuple[float, float],
+    simplify: Simplification | None = None,
+) -> MultiMatch:
+    """MultiMatch (Jarodzka et al. 2010). Each scanpath needs three fixations.
+
+    Parameters
+    ----------
+    first, second, size
+        The scanpaths, and the image's width and height.
+    simplify
+        The thresholds for joining saccades first. By default none are joined.
+
+    Examples
+    --------
+    >>> direct = [(0, 0, 200), (400, 0, 200), (400, 300, 200)]
+    >>> in_steps = [(0, 0, 200), (150, 0, 90), (400, 0, 200), (400, 300, 200)]
+    >>> multimatch(direct, in_steps, (800, 600)).length
+    0.85
+    >>> multimatch(direct, in_steps, (800, 600), Simplification()).length
+    1.0
+    """
+    diagonal = math.hypot(*_size(size))
+    a, b = (saccade_vectors(p, np.ones(len(p), np.bool_)) for p in map(_path, (first, second)))
+    if simplify:
+        share, direction_deg, duration_ms = map(float, simplify)
+        a, b = (simplified(p, share * diagonal, direction_deg, duration_ms) for p in (a, b))
+    return MultiMatch(*match_saccades(a, b, diagonal).tolist())
+
+
+def fixation_clusters(scanpaths: Sequence[ArrayLike]) -> np.ndarray:
+    """The (n, 2) centres of the places that people's `scanpaths` on one image visit.
+
+    Mean shift finds them, with the bandwidth at which most saccades change cluster for the fewest
+    clusters (Borji et al. 2013). See `sequence_score` for an example.
+    """
+    paths = [_path(path)[:, :2] for path in scanpaths]
+    if not sum(map(len, paths)):
+        raise ValueError("clusters need at least one fixation")
+    joined = np.concatenate([np.arange(len(path)) > 0 for path in paths])
+    return cluster_centres(np.concatenate(paths), joined)
+
+
+def sequence_score(first: ArrayLike, second: ArrayLike, clusters: ArrayLike) -> float:
+    """The share of the longer scanpath whose clusters the other visits in the same order.
+
+    Parameters
+    ----------
+    first, second
+        The scanpaths.
+    clusters
+        The (n, 2) centres from `fixation_clusters`. A fixation belongs to the nearest.
+
+    Examples
+    --------
+    >>> people = [[(100 + n, 100), (400, 300 + n), (700 - n, 100)] for n in range(9)]
+    >>> round(sequence_score([(90, 110), (690, 90)], people[0], fixation_clusters(people)), 2)
+    0.67
+    """
+    centres = _path(clusters)
+    return common_subsequence(*(nearest_centre(_path(p), centres) for p in (first, second)))
 
 
 def string_edit(
@@ -64,39 +171,69 @@ def string_edit(
     size: tuple[float, float],
     bins: tuple[int, int] = STRING_EDIT_BINS,
 ) -> float:
-    """Levenshtein's distance between the sequences of grid cells."""
-    return _edits(*(_cells(_path(p), *_size(size), *bins, 0.0) for p in (first, second)))
+    """Levenshtein's distance between the sequences of cells, on a grid of `bins` over `size`.
+
+    Examples
+    --------
+    >>> string_edit([(10, 10), (700, 500)], [(20, 20), (400, 300), (700, 500)], (800, 600))
+    1.0
+    """
+    return edit_distance(*(grid_cells(_path(p), *_size(size), *bins, 0.0) for p in (first, second)))
 
 
 def dtw(first: ArrayLike, second: ArrayLike) -> float:
-    """The least sum of distances between matched fixations, by dynamic time warping."""
-    return _dtw(_distances(_path(first), _path(second)))
+    """The least sum of distances between matched fixations, by dynamic time warping.
+
+    Examples
+    --------
+    >>> dtw([(0, 0), (100, 0)], [(0, 0), (3, 4), (100, 0)])
+    5.0
+    """
+    return warping_distance(distances_between(_path(first), _path(second)))
 
 
 def time_delay_embedding(model: ArrayLike, human: ArrayLike, size: tuple[float, float]) -> float:
-    """Scaled time-delay embedding (Wang et al. 2011, Zanca et al. 2018); 1 for equal paths."""
-    return _embedding(_distances(_path(model), _path(human)), max(_size(size)))
+    """Scaled time-delay embedding (Wang et al. 2011, Zanca et al. 2018); 1 for equal scanpaths.
+
+    Examples
+    --------
+    >>> round(time_delay_embedding([(0, 0), (400, 0)], [(0, 80), (400, 80)], (800, 600)), 3)
+    0.905
+    """
+    return embedding_similarity(distances_between(_path(model), _path(human)), max(_size(size)))
 
 
 def score_pairs(
     first: ScanpathArrays,
     second: ScanpathArrays,
     pairs: np.ndarray,
-    sizes: np.ndarray,
-    longest: int,
+    sizes_deg: np.ndarray,
+    clusters: Sequence[np.ndarray],
 ) -> np.ndarray:
-    """The `SCORES` of many pairs, on their first `longest` fixations. `sizes` is by pair."""
+    """The `SCORES` of many pairs of scanpaths. `sizes_deg` and `clusters` are by image.
+
+    Without clusters, the sequence score means nothing.
+    """
     arrays = [
         array
         for paths, chosen in zip((first, second), pairs.T, strict=True)
         for array in (
             np.c_[paths.points_deg, paths.duration_ms].copy(),
             paths.joined.copy(),
+            _cluster_labels(paths, clusters),
             paths.starts[chosen],
-            np.minimum(paths.starts[chosen + 1], paths.starts[chosen] + longest),
+            np.minimum(paths.starts[chosen + 1], paths.starts[chosen] + FIRST_FIXATIONS),
         )
     ]
-    return _score_pairs(*arrays, np.ascontiguousarray(sizes))
+    return _score_pairs(*arrays, sizes_deg[second.image[pairs[:, 1]]], tuple(Simplification()))
+
+
+def _cluster_labels(paths: ScanpathArrays, clusters: Sequence[np.ndarray]) -> np.ndarray:
+    labels = np.zeros(len(paths.joined), np.intp)
+    for centres, chosen in zip(clusters, paths.by_image(len(clusters)), strict=False):
+        rows = paths.rows(chosen)
+        labels[rows] = nearest_centre(paths.points_deg[rows], centres)
+    return labels
 
 
 def _path(path: ArrayLike) -> np.ndarray:
@@ -120,192 +257,45 @@ def _size(size: tuple[float, float]) -> tuple[float, float]:
 def _score_pairs(
     first: np.ndarray,
     first_joined: np.ndarray,
+    first_labels: np.ndarray,
     first_starts: np.ndarray,
     first_stops: np.ndarray,
     second: np.ndarray,
     second_joined: np.ndarray,
+    second_labels: np.ndarray,
     second_starts: np.ndarray,
     second_stops: np.ndarray,
     sizes: np.ndarray,
+    simplification: tuple[float, float, float],
 ) -> np.ndarray:
-    scores = np.full((len(sizes), 10), np.nan)
+    scores = np.full((len(sizes), len(SCORES)), np.nan)
+    share, direction_deg, duration_ms = simplification
     for k in range(len(sizes)):
-        a_rows, b_rows = (
-            slice(first_starts[k], first_stops[k]),
-            slice(second_starts[k], second_stops[k]),
-        )
+        a_rows = slice(first_starts[k], first_stops[k])
+        b_rows = slice(second_starts[k], second_stops[k])
         a, b, width, height = first[a_rows], second[b_rows], sizes[k, 0], sizes[k, 1]
-        distances = _distances(a, b)
-        scores[k, 8] = _dtw(distances)
+        distances = distances_between(a, b)
+        scores[k, 14] = warping_distance(distances)
+        scores[k, 15] = common_subsequence(first_labels[a_rows], second_labels[b_rows])
         if not width > 0:
             continue
         for column, bin_ms in enumerate((0.0, SCANMATCH_BIN_MS)):
-            a_cells = _cells(a, width, height, SCANMATCH_BINS[0], SCANMATCH_BINS[1], bin_ms)
-            b_cells = _cells(b, width, height, SCANMATCH_BINS[0], SCANMATCH_BINS[1], bin_ms)
-            scores[k, column] = _align(a_cells, b_cells, SCANMATCH_THRESHOLD, 0.0)
-        a_saccades = _saccades(a, first_joined[a_rows])
-        b_saccades = _saccades(b, second_joined[b_rows])
-        for part, score in enumerate(
-            _multimatch(a_saccades, b_saccades, math.hypot(width, height))
-        ):
-            scores[k, 2 + part] = score
-        scores[k, 7] = _edits(
-            _cells(a, width, height, STRING_EDIT_BINS[0], STRING_EDIT_BINS[1], 0.0),
-            _cells(b, width, height, STRING_EDIT_BINS[0], STRING_EDIT_BINS[1], 0.0),
+            a_cells = grid_cells(a, width, height, SCANMATCH_BINS[0], SCANMATCH_BINS[1], bin_ms)
+            b_cells = grid_cells(b, width, height, SCANMATCH_BINS[0], SCANMATCH_BINS[1], bin_ms)
+            scores[k, column] = align_cells(a_cells, b_cells, SCANMATCH_THRESHOLD, 0.0)
+        diagonal = math.hypot(width, height)
+        u, v = saccade_vectors(a, first_joined[a_rows]), saccade_vectors(b, second_joined[b_rows])
+        whole = match_saccades(u, v, diagonal)
+        joined = match_saccades(
+            simplified(u, share * diagonal, direction_deg, duration_ms),
+            simplified(v, share * diagonal, direction_deg, duration_ms),
+            diagonal,
         )
-        scores[k, 9] = _embedding(distances, max(width, height))
+        for part in range(5):
+            scores[k, 2 + part], scores[k, 7 + part] = whole[part], joined[part]
+        scores[k, 12] = edit_distance(
+            grid_cells(a, width, height, STRING_EDIT_BINS[0], STRING_EDIT_BINS[1], 0.0),
+            grid_cells(b, width, height, STRING_EDIT_BINS[0], STRING_EDIT_BINS[1], 0.0),
+        )
+        scores[k, 13] = embedding_similarity(distances, max(width, height))
     return scores
-
-
-@cached_jit()
-def _cells(
-    path: np.ndarray, width: float, height: float, columns: int, rows: int, bin_ms: float
-) -> np.ndarray:
-    """The column, row and number of repeats of each fixation; none if durations are lacking."""
-    cells = np.empty((len(path), 3))
-    total = 0.0
-    for i in range(len(path)):
-        # The nudge keeps a point on a cell's edge in the same cell in pixels and in degrees.
-        cells[i, 0] = min(max(np.floor(path[i, 0] / width * columns + 1e-9), 0), columns - 1)
-        cells[i, 1] = min(max(np.floor(path[i, 1] / height * rows + 1e-9), 0), rows - 1)
-        cells[i, 2] = np.rint(abs(path[i, 2]) / bin_ms) if bin_ms > 0 else 1.0
-        total += cells[i, 2]
-    return cells[: len(path) if total <= MAX_SYMBOLS else 0]
-
-
-@cached_jit()
-def _align(a: np.ndarray, b: np.ndarray, threshold: float, gap: float) -> float:
-    """Needleman-Wunsch, where two cells score `threshold` less the distance between them."""
-    n, m = int(a[:, 2].sum()), int(b[:, 2].sum())
-    if n == 0 or m == 0:
-        return np.nan
-    best, gains = np.empty(m + 1), np.empty(m)
-    for j in range(m + 1):
-        best[j] = gap * j
-    for i in range(len(a)):
-        filled = 0
-        for j in range(len(b)):
-            gain = threshold - math.sqrt((a[i, 0] - b[j, 0]) ** 2 + (a[i, 1] - b[j, 1]) ** 2)
-            for _ in range(int(b[j, 2])):
-                gains[filled] = gain
-                filled += 1
-        for _ in range(int(a[i, 2])):
-            diagonal, left = best[0], best[0] + gap
-            best[0] = left
-            for j in range(m):
-                left = max(max(diagonal + gains[j], best[j + 1] + gap), left + gap)
-                diagonal, best[j + 1] = best[j + 1], left
-    return best[m] / (threshold * max(n, m))
-
-
-@cached_jit()
-def _edits(a: np.ndarray, b: np.ndarray) -> float:
-    if len(a) == 0 or len(b) == 0:
-        return np.nan
-    cost = np.arange(len(b) + 1)
-    for i in range(len(a)):
-        diagonal, cost[0] = cost[0], i + 1
-        for j in range(len(b)):
-            swap = diagonal + (a[i, 0] != b[j, 0] or a[i, 1] != b[j, 1])
-            diagonal, cost[j + 1] = cost[j + 1], min(swap, cost[j] + 1, cost[j + 1] + 1)
-    return float(cost[-1])
-
-
-@cached_jit()
-def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    result = np.empty((len(a), len(b)))
-    for i in range(len(a)):
-        for j in range(len(b)):
-            result[i, j] = math.sqrt((a[i, 0] - b[j, 0]) ** 2 + (a[i, 1] - b[j, 1]) ** 2)
-    return result
-
-
-@cached_jit()
-def _warp(costs: np.ndarray) -> np.ndarray:
-    """The cheapest way to each cell by steps right, down or both, behind a border of infinity."""
-    n, m = costs.shape
-    total = np.full((n + 1, m + 1), np.inf)
-    total[0, 0] = 0.0
-    for i in range(n):
-        for j in range(m):
-            total[i + 1, j + 1] = costs[i, j] + min(total[i, j], total[i, j + 1], total[i + 1, j])
-    return total
-
-
-@cached_jit()
-def _dtw(distances: np.ndarray) -> float:
-    return _warp(distances)[-1, -1] if distances.size else np.nan
-
-
-@cached_jit()
-def _embedding(distances: np.ndarray, scale: float) -> float:
-    """The mean over k of exp(-d), where d is the mean distance of the model's runs of k
-    fixations from their nearest human run."""
-    n, m = distances.shape
-    sums = np.zeros((n, m))
-    total = 0.0
-    for k in range(min(n, m)):
-        nearest_sum = 0.0
-        for i in range(n - k):
-            nearest = np.inf
-            for j in range(m - k):
-                sums[i, j] += distances[i + k, j + k]
-                nearest = min(nearest, sums[i, j])
-            nearest_sum += nearest
-        total += math.exp(-nearest_sum / ((n - k) * (k + 1) * scale))
-    return total / min(n, m) if distances.size else np.nan
-
-
-@cached_jit()
-def _saccades(path: np.ndarray, joined: np.ndarray) -> np.ndarray:
-    """Rows of dx, dy, and the x, y and duration of the fixation that the saccade leaves."""
-    result = np.empty((len(path), 5))
-    count = 0
-    for i in range(1, len(path)):
-        if joined[i]:
-            for axis in range(2):
-                result[count, axis] = path[i, axis] - path[i - 1, axis]
-            for column in range(3):
-                result[count, 2 + column] = path[i - 1, column]
-            count += 1
-    return result[:count]
-
-
-@cached_jit()
-def _multimatch(a: np.ndarray, b: np.ndarray, diagonal: float) -> np.ndarray:
-    scores = np.full(5, np.nan)
-    if len(a) < 2 or len(b) < 2:
-        return scores
-    costs = _distances(a, b)
-    total = _warp(costs)
-    differences = np.empty((5, len(a) + len(b)))
-    i, j, steps = len(a) - 1, len(b) - 1, 0
-    while i >= 0:
-        u, v = a[i], b[j]
-        angle = abs(math.atan2(u[1], u[0]) - math.atan2(v[1], v[0]))
-        longer = max(u[4], v[4])
-        differences[0, steps] = costs[i, j] / (2 * diagonal)
-        differences[1, steps] = min(angle, 2 * math.pi - angle) / math.pi
-        differences[2, steps] = abs(math.hypot(u[0], u[1]) - math.hypot(v[0], v[1])) / diagonal
-        differences[3, steps] = math.hypot(u[2] - v[2], u[3] - v[3]) / diagonal
-        differences[4, steps] = abs(u[4] - v[4]) / longer if longer > 0 else np.nan
-        steps += 1
-        both, up, left = total[i, j], total[i, j + 1], total[i + 1, j]
-        i, j = i - (min(both, up) <= left), j - (both <= up or left < up)
-    for part in range(5):
-        scores[part] = 1 - _median(differences[part, :steps])
-    return scores
-
-
-@cached_jit()
-def _median(values: np.ndarray) -> float:
-    """Sorts in place by insertion: quick for a few values, and far quicker to compile."""
-    for i in range(len(values)):
-        value, j = values[i], i
-        if math.isnan(value):
-            return np.nan
-        while j and values[j - 1] > value:
-            values[j] = values[j - 1]
-            j -= 1
-        values[j] = value
-    return (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2

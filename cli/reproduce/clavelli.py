@@ -6,10 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import (
-    AsJson,
-    Report,
-)
+from gazeforage.cli.options import AsJson, Force, IncludeLearnt, Report, Seed
+from gazeforage.cli.recording_options import FirstIs
 
 
 def clavelli(
@@ -19,16 +17,24 @@ def clavelli(
     ] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Use only N images.")] = None,
     observers: Annotated[int, typer.Option(help="How many of the observers to use.")] = 6,
-    seed: int = 0,
+    seed: Seed = 0,
+    include_learnt: IncludeLearnt = False,
+    first_is: FirstIs = None,
     as_json: AsJson = False,
     report: Report = None,
+    force: Force = False,
 ) -> None:
     """The paper's KS tests of saccade amplitudes, beside people and an image-blind baseline."""
+    from gazeforage.evaluation.comparison import REPORT
     from gazeforage.experiments.reproductions import clavelli as experiment
+    from gazeforage.io.outputs import OutputGuard
 
-    result = experiment.reproduce(dataset, model or ["paper"], limit, observers, seed)
+    models = model or ["paper"]
     if report:
-        result.save_report(report)
+        OutputGuard([dataset, *models], force).check(report, REPORT)
+    result = experiment.reproduce(dataset, models, limit, observers, seed, include_learnt, first_is)
+    if report:
+        result.save_report(report, force=force)
     if as_json:
         published = {"published_acceptance": experiment.PUBLISHED_ACCEPTANCE}
         typer.echo(json.dumps(result.to_dict() | published, indent=1))

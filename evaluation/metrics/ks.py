@@ -1,19 +1,25 @@
 """Two-sample Kolmogorov-Smirnov tests: many small ones, and one large one on clustered data."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
 
 from gazeforage.code_cache import cached_jit
-from gazeforage.evaluation.metrics.measures import Measured, ScanpathArrays
+from gazeforage.evaluation.metrics.bootstrap import (
+    ALPHA,
+    MIN_SCANPATHS,
+    REPLICATES,
+    Draws,
+    Estimate,
+    central_range,
+    random_halves,
+    ratio,
+)
+from gazeforage.evaluation.metrics.measures import Measured
 
-ALPHA = 0.05
 MAX_EXACT_CELLS = 250_000
 BINS = 1000
-MIN_SCANPATHS = 5
-_BLOCK = 50
 
 
 class LargestGap(NamedTuple):
@@ -102,76 +108,53 @@ def _exact_p(n: int, m: int, gap: int) -> float:
     return reached[m]
 
 
-def bootstrap_errors(
-    sides: tuple[tuple[ScanpathArrays, Measured], tuple[ScanpathArrays, Measured]],
-    paired: bool,
-    replicates: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """How far the difference of two ECDFs moves, at most, when images and observers are redrawn.
+def pooled_test(
+    first: Measured, first_draws: Draws, second: Measured, second_draws: Draws
+) -> tuple[Estimate, float]:
+    """D with its interval, and its p-value, for values that cluster by image and by observer.
 
-    D is never further from its true value than that difference is from its own, so a quantile of
-    these errors gives an interval for D that holds at D = 0 too. `paired` sides share their images.
+    D is never further from its true value than the difference of the two ECDFs is from its own.
+    So a quantile of how far that difference moves gives an interval that holds at D = 0 too.
     """
-    if min(len(np.unique(side.owner)) for _, side in sides) < MIN_SCANPATHS:
-        return np.empty(0)
-    edges = _edges(np.concatenate([side.values for _, side in sides]))
-    counts = [_binned(side, len(paths), edges) for paths, side in sides]
-    first, second = (_ecdfs(table, np.ones((table.shape[1], 1))) for table in counts)
-    errors = []
-    for block in _blocks(replicates):
-        drawn, curves = None, []
-        for (paths, _), table in zip(sides, counts, strict=True):
-            if drawn is None or not paired:
-                last = max(side.image.max() for side, _ in sides) if paired else paths.image.max()
-                drawn = _redraw(last + 1, block, rng)
-            people = _redraw(paths.person.max() + 1, block, rng)
-            curves.append(_ecdfs(table, drawn[paths.image] * people[paths.person]))
-        errors.append(abs(curves[0] - curves[1] - (first - second)).max(axis=0))
-    return _defined(errors)
+    distance = largest_gap(first.values, second.values).distance
+    if min(len(np.unique(side.owner)) for side in (first, second)) < MIN_SCANPATHS:
+        return Estimate(distance), np.nan
+    edges = quantile_edges(np.concatenate([first.values, second.values]), BINS)
+    ours, theirs = binned(first, len(first_draws), edges), binned(second, len(second_draws), edges)
+    observed = ecdfs(ours.sum(axis=1)) - ecdfs(theirs.sum(axis=1))
+    redrawn = ecdfs(first_draws.sums(ours)) - ecdfs(second_draws.sums(theirs))
+    errors = abs(redrawn - observed[:, None]).max(axis=0)
+    errors = errors[~np.isnan(errors)]
+    margin = float(np.quantile(errors, 1 - ALPHA))
+    low, high = max(distance - margin, 0.0), min(distance + margin, 1.0)
+    units = min(first_draws.units, second_draws.units)
+    p_value = float((1 + (errors >= distance).sum()) / (1 + errors.size))
+    return Estimate(distance, low, high, abs(redrawn).max(axis=0), units), p_value
 
 
-def split_distances(
-    paths: ScanpathArrays, side: Measured, splits: int, rng: np.random.Generator
-) -> np.ndarray:
-    """D between one half of the observers and the other, for random ways to halve them."""
-    people = paths.person.max() + 1
-    if people < 2 or not side.values.size:
-        return np.empty(0)
-    table = _binned(side, len(paths), _edges(side.values))
-    distances = []
-    for block in _blocks(splits):
-        halves = rng.permuted(np.tile(np.arange(people)[:, None] % 2, block), axis=0)
-        weights = halves.astype(float)[paths.person]
-        distances.append(abs(_ecdfs(table, weights) - _ecdfs(table, 1 - weights)).max(axis=0))
-    return _defined(distances)
+def between_halves(side: Measured, person: np.ndarray, rng: np.random.Generator) -> Estimate:
+    """The median and central 95% of D between random halves of the scanpaths' `person`."""
+    if not person.max() or not side.values.size:
+        return Estimate()
+    by_person = Measured(side.values, person[side.owner])
+    table = binned(by_person, person.max() + 1, quantile_edges(side.values, BINS))
+    halves = random_halves(person.max() + 1, REPLICATES, rng)
+    return central_range(abs(ecdfs(table @ halves) - ecdfs(table @ (1 - halves))).max(axis=0))
 
 
-def _blocks(count: int) -> Iterator[int]:
-    return (min(_BLOCK, count - done) for done in range(0, count, _BLOCK))
-
-
-def _edges(values: np.ndarray) -> np.ndarray:
+def quantile_edges(values: np.ndarray, bins: int) -> np.ndarray:
+    """The upper edges of bins that hold about equally many of the values."""
     ordered = np.sort(values)
-    return np.unique(ordered[np.linspace(0, len(ordered) - 1, BINS + 1).astype(int)])
+    return np.unique(ordered[np.linspace(0, len(ordered) - 1, bins + 1).astype(int)])
 
 
-def _binned(side: Measured, scanpaths: int, edges: np.ndarray) -> sparse.csc_array:
+def binned(side: Measured, owners: int, edges: np.ndarray) -> sparse.csc_array:
+    """(bins, owners): each owner's histogram."""
     cells = (np.searchsorted(edges, side.values), side.owner)
-    return sparse.csc_array((np.ones(len(side.values)), cells), (len(edges), scanpaths))
+    return sparse.csc_array((np.ones(len(side.values)), cells), (len(edges), owners))
 
 
-def _ecdfs(table: sparse.csc_array, weights: np.ndarray) -> np.ndarray:
-    totals = np.cumsum(table @ weights, axis=0)
-    return totals / np.where(totals[-1] > 0, totals[-1], np.nan)
-
-
-def _redraw(count: int, block: int, rng: np.random.Generator) -> np.ndarray:
-    """How often each of `count` units is drawn with replacement, in `block` columns."""
-    draws = rng.integers(count, size=(count, block)) * block + np.arange(block)
-    return np.bincount(draws.ravel(), minlength=count * block).reshape(count, block).astype(float)
-
-
-def _defined(parts: list[np.ndarray]) -> np.ndarray:
-    values = np.concatenate(parts)
-    return values[~np.isnan(values)]
+def ecdfs(histograms: np.ndarray) -> np.ndarray:
+    """The cumulative shares down each column."""
+    totals = np.cumsum(histograms, axis=0)
+    return ratio(totals, totals[-1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,33 +46,42 @@ class ScanpathArrays:
     def __len__(self) -> int:
         return len(self.image)
 
-    @property
+    @cached_property
     def owner(self) -> np.ndarray:
         """The scanpath of every row."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    @property
+    def place(self) -> np.ndarray:
+        """Every row's place in its scanpath, from 0."""
+        return np.arange(len(self.joined)) - self.starts[self.owner]
 
     @property
     def gaps(self) -> int:
         """How often no saccade joins two successive fixations of a scanpath."""
         return int((~self.joined).sum()) - len(self)
 
-    def rows(self, chosen: np.ndarray) -> np.ndarray:
-        """The rows of some scanpaths, one scanpath after the other."""
-        lengths = self.starts[chosen + 1] - self.starts[chosen]
+    def rows(self, chosen: np.ndarray, longest: int | None = None) -> np.ndarray:
+        """The rows of some scanpaths, one after the other, and at most `longest` of each."""
+        lengths = (self.starts[chosen + 1] - self.starts[chosen]).clip(0, longest)
         offsets = self.starts[chosen] - (np.cumsum(lengths) - lengths)
         return np.repeat(offsets, lengths) + np.arange(lengths.sum())
 
-    def take(self, chosen: np.ndarray) -> "ScanpathArrays":
-        rows = self.rows(chosen)
+    def take(self, chosen: np.ndarray, longest: int | None = None) -> "ScanpathArrays":
+        rows = self.rows(chosen, longest)
         return replace(
             self,
             points_deg=self.points_deg[rows],
             duration_ms=self.duration_ms[rows],
             joined=self.joined[rows],
-            starts=np.append(0, np.cumsum(np.diff(self.starts)[chosen])),
+            starts=np.append(0, np.cumsum(np.diff(self.starts)[chosen].clip(0, longest))),
             image=self.image[chosen],
             person=self.person[chosen],
         )
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """The sum over each scanpath of `values`, which has a row for each fixation."""
+        return np.add.reduceat(values, self.starts[:-1])
 
     def by_image(self, count: int) -> list[np.ndarray]:
         order = np.argsort(self.image, kind="stable")
@@ -127,10 +137,9 @@ def sample(paths: ScanpathArrays, measure: str) -> Measured:
     return Measured(values[defined].round(9), paths.owner[defined])
 
 
-def return_rates(paths: ScanpathArrays) -> dict[str, float]:
-    """The shares of saccades that leave for a place seen one fixation ago, or recently."""
-    points, owner = paths.points_deg @ [1, 1j], paths.owner
-    place = np.arange(len(points)) - paths.starts[owner]
+def returns(paths: ScanpathArrays) -> dict[str, np.ndarray]:
+    """Whether the saccade to each row goes back to the fixation before last, or to a recent one."""
+    points, place = paths.points_deg @ [1, 1j], paths.place
 
     def near(lag: int) -> np.ndarray:
         return (place >= lag) & (abs(points - np.roll(points, lag)) <= RETURN_RADIUS_DEG)
@@ -140,9 +149,23 @@ def return_rates(paths: ScanpathArrays) -> dict[str, float]:
     for lag in range(2, min(RETURN_MEMORY, place.max(initial=0)) + 1):
         earlier |= near(lag)
     return {
-        "immediate": mean((near(2) & leaves)[paths.joined & np.roll(paths.joined, 1)]),
-        "any": mean((earlier & leaves)[paths.joined & (place >= 2)]),
+        "immediate": np.where(paths.joined & np.roll(paths.joined, 1), near(2) & leaves, np.nan),
+        "any": np.where(paths.joined & (place >= 2), earlier & leaves, np.nan),
     }
+
+
+def trial_measures(paths: ScanpathArrays, sizes_deg: np.ndarray) -> pd.DataFrame:
+    """A row for each scanpath. `sizes_deg` is by image."""
+    off_centre = paths.points_deg - sizes_deg[paths.image[paths.owner]] / 2
+    by_fixation = {
+        "amplitude_deg": amplitudes(paths),
+        "duration_ms": paths.duration_ms,
+        "turn_deg": turns(paths),
+        "return_share": returns(paths)["any"],
+        "off_centre_deg": np.hypot(*off_centre.T),
+    }
+    means = pd.DataFrame(by_fixation).groupby(paths.owner).mean()
+    return means.assign(fixations=np.diff(paths.starts))[["fixations", *by_fixation]]
 
 
 def tail(amplitude_deg: np.ndarray) -> dict[str, float]:
@@ -160,6 +183,20 @@ def tail(amplitude_deg: np.ndarray) -> dict[str, float]:
         "long_share": mean(amplitude_deg > LONG_SACCADE_DEG),
         "exponent": 1 / mean(np.log(longest / p90)) if len(longest) >= 10 and p90 else np.nan,
     }
+
+
+def binned_tails(edges: np.ndarray, ecdfs: np.ndarray) -> dict[str, np.ndarray]:
+    """`tail` for each column of cumulative shares at `edges`, as in bootstrap samples."""
+    median, p90, p99 = (edges[(ecdfs < q).sum(axis=0)] for q in (0.5, 1 - TAIL_SHARE, 0.99))
+    shares = np.diff(ecdfs, axis=0, prepend=0)
+    longest = shares * (edges[:, None] > p90)
+    with np.errstate(all="ignore"):
+        excess = np.nansum(longest * np.log(edges[:, None] / p90), axis=0)
+        exponent = longest.sum(axis=0) / excess
+    long_share = shares[edges > LONG_SACCADE_DEG].sum(axis=0)
+    names = ("median_deg", "p90_deg", "p99_deg", "long_share", "exponent")
+    stacked = np.where(np.isnan(ecdfs[-1]), np.nan, [median, p90, p99, long_share, exponent])
+    return dict(zip(names, stacked, strict=True))
 
 
 def mean(values: np.ndarray) -> float:

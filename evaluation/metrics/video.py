@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazeforage.evaluation.metrics.scoring import MAP_SIGMA_DEG
+from gazeforage.evaluation.metrics.fixation_maps import MAP_SIGMA_DEG
 from gazeforage.evaluation.recordings.datasets import Dataset, match_names
 from gazeforage.perception.video import is_video
 

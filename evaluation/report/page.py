@@ -5,17 +5,15 @@ from pathlib import Path
 
 import jinja2
 
-from gazeforage.evaluation.report import figures, wording
-from gazeforage.evaluation.results import Comparison
-from gazeforage.io.outputs import refuse_overwrite, replacing
+from gazeforage.evaluation.report import labels, text_tables, verdict
+from gazeforage.evaluation.report.figures.rendering import render_figures
+from gazeforage.evaluation.report.methods import methods
+from gazeforage.evaluation.results import Results
 
 MAX_LISTED_OBSERVERS = 60
 
 
-def save_report(comparison: Comparison, path: Path) -> None:
-    people = comparison.human.dataset
-    assert people is not None
-    refuse_overwrite(path, [*comparison.inputs, *people.image_files.values()])
+def render_page(results: Results) -> bytes:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "assets"),
         autoescape=True,
@@ -23,18 +21,16 @@ def save_report(comparison: Comparison, path: Path) -> None:
         trim_blocks=True,
     )
     page = templates.get_template("report.html").render(
-        comparison=comparison,
-        wording=wording,
-        tables={
-            title: wording.table(comparison, lines) for title, lines in wording.SECTIONS.items()
-        }
-        | ({"Gaze at each moment": comparison.video.table()} if comparison.video else {}),
+        results=results,
+        labels=labels,
+        tables=text_tables,
+        verdict=verdict,
+        methods=methods(results),
         figures={
             name: "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
-            for name, svg in figures.render(comparison, "svg").items()
+            for name, svg in render_figures(results, "svg").items()
         },
-        observers=people.people().unique(),
+        observers=results.human.dataset.people().unique(),
         listed=MAX_LISTED_OBSERVERS,
     )
-    with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
+    return page.encode(errors="replace")

@@ -33,11 +33,25 @@ def test_a_match_a_mismatch_and_the_two_reference_rows(scanpaths, dataset_folder
 
 
 def test_a_match_is_declared_only_with_enough_data(scanpaths):
-    def verdict(**size):
-        return compare(scanpaths(1, **size), scanpaths(**size), ppd=12).verdict
+    def result(**size):
+        return compare(scanpaths(1, **size), scanpaths(**size), ppd=12)
 
-    assert "cannot be told from people's" in verdict(images=20, observers=12)
-    assert "cannot settle" in verdict(images=2, observers=4)
+    assert "match people's to within a margin of 0.1" in result(images=40, observers=12).verdict
+    few = result(images=6, observers=8)
+    low, high = few["amplitude"]["interval"]
+    assert low == 0 and high > 0.1
+    assert "cannot settle" in few.verdict and "match" not in few.verdict
+
+
+def test_the_right_amplitudes_on_the_wrong_images_are_no_match(scanpaths):
+    def wide_on(parity, seed):
+        narrow, wide = (scanpaths(seed, 30, 12, spread=spread) for spread in (20, 40))
+        return narrow.mask(narrow["image"].str[-5].astype(int) % 2 == parity, wide, axis=0)
+
+    result = compare(wide_on(0, seed=1), wide_on(1, seed=0), ppd=12)
+    assert result["amplitude"]["interval"][0] == 0
+    assert result["models"]["simulated"]["finding"] == "differ image by image"
+    assert "differ from people's image by image" in result.verdict
 
 
 def test_no_one_is_paired_with_themselves(scanpaths):
@@ -97,7 +111,12 @@ def test_one_observer_on_one_image_without_durations(scanpaths, tmp_path):
     assert "too few scanpaths" in result.verdict
     assert result["human"]["amplitude"]["ks_distance"] is None
     assert result["duration"]["ks_distance"] is None
-    assert result["similarity"]["multimatch_vector"] == {"mean": None, "count": 0, "undefined": 1}
+    assert result["similarity"]["multimatch_vector"] == {
+        "mean": None,
+        "interval": [None, None],
+        "count": 0,
+        "undefined": 1,
+    }
     result.save_report(tmp_path / "r.html")
     assert "evenly over the image" in (tmp_path / "r.html").read_text()
     with pytest.raises(ValueError, match="no saccades"):

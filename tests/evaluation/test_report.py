@@ -31,7 +31,7 @@ def test_the_page_in_a_browser(result, tmp_path):
         assert OBSERVER in page.inner_text("#observers")
         assert page.locator("script, i, h1 b").count() == 0
         assert f"D = {result['amplitude']['ks_distance']:.3f}" in page.inner_text(".verdict")
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 5
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 6
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         with page.expect_download() as download:
             page.get_by_text("Save as SVG").first.click()
@@ -42,7 +42,7 @@ def test_the_page_in_a_browser(result, tmp_path):
 
 def test_figures_as_pdf_and_inputs_kept(result, tmp_path):
     files = result.save_figures(tmp_path / "figures", "pdf")
-    assert [file.stem for file in files] == ["histograms", "ecdfs", "tail", "polar", "scanpaths"]
+    assert " ".join(file.stem for file in files) == "ranking histograms ecdfs tail polar scanpaths"
     assert all(file.read_bytes().startswith(b"%PDF") for file in files)
     with pytest.raises(ValueError, match="is an input"):
         result.save_report(result.inputs[0])

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.cluster import MeanShift
 
 from gazeforage.evaluation import Geometry, read_dataset, read_recordings, similarity
+from gazeforage.evaluation.metrics import clusters, multimatch
 from gazeforage.evaluation.metrics.measures import ScanpathArrays
 
 SIZE = (320, 240)
@@ -23,6 +26,49 @@ def test_multimatch_equals_multimatch_gaze(a, b):
     records = [np.rec.fromarrays(p.T, names="start_x,start_y,duration") for p in (a, b)]
     expected = theirs.docomparison(*records, screensize=SIZE)
     np.testing.assert_allclose(similarity.multimatch(a, b, SIZE), expected, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_simplified_multimatch_equals_multimatch_gaze():
+    theirs, rng, changed = pytest.importorskip("multimatch_gaze"), np.random.default_rng(0), 0
+    for _ in range(150):
+        a, b = rng.uniform((0, 0, 50), (*SIZE, 500), (2, rng.integers(8, 16), 3))
+        limits = similarity.Simplification(*rng.uniform((0, 0, 100), (0.3, 70, 400)))
+        records = [np.rec.fromarrays(p.T, names="start_x,start_y,duration") for p in (a, b)]
+        expected = theirs.docomparison(
+            *records, SIZE, True, limits.direction_deg, limits.duration_ms, 400 * limits[0]
+        )
+        found = similarity.multimatch(a, b, SIZE, limits)
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+        changed += found != similarity.multimatch(a, b, SIZE)
+    assert changed > 120
+
+
+def test_no_saccades_are_joined_across_a_gap():
+    line = np.c_[np.arange(6.0), np.zeros(6), np.full(6, 100.0)]
+    saccades = multimatch.saccade_vectors(line, np.array([0, 1, 1, 0, 1, 1], bool))
+    assert multimatch.simplified(saccades, 9.0, 45.0, 300.0)[:, [0, 2]].tolist() == [[2, 0], [2, 3]]
+
+
+@pytest.mark.parametrize("bandwidth", [15.0, 40.0, 90.0])
+def test_mean_shift_equals_scikit_learns(scanpaths, bandwidth):
+    points = scanpaths(images=3, observers=3)[["x", "y"]].to_numpy()
+    expected = MeanShift(bandwidth=bandwidth).fit(points).cluster_centers_
+    np.testing.assert_allclose(clusters.mean_shift(points, bandwidth), expected)
+
+
+@given(paths, paths, paths)
+def test_the_sequence_score_against_its_recursion(a, b, centres):
+    u, v = (cdist(p[:, :2], centres[:, :2]).argmin(axis=1) for p in (a, b))
+    best = best_alignment(len(u), len(v), lambda i, j: int(u[i] == v[j]), 0, max)
+    assert similarity.sequence_score(a, b, centres[:, :2]) == best / max(len(u), len(v))
+
+
+def test_clusters_are_the_places_between_which_people_move():
+    places = np.array([(50, 50), (250, 60), (150, 200), (60, 180)])
+    found = similarity.fixation_clusters(places + np.random.default_rng(0).normal(0, 5, (15, 4, 2)))
+    assert len(found) == 4 and cdist(places, found).min(axis=1).max() < 4
+    np.testing.assert_allclose(similarity.fixation_clusters([[(0.1, 0.7)] * 30]), [(0.1, 0.7)])
 
 
 def best_alignment(n, m, match, skip, choose):
@@ -81,15 +127,18 @@ def test_the_batch_equals_the_single_calls(scanpaths):
     dataset = read_recordings(scanpaths(images=1, observers=2), Geometry(1))
     both, size = ScanpathArrays.of(dataset, dataset.images.index), (400.0, 300.0)
     a, b = np.split(dataset.fixations[["x", "y", "duration_ms"]].to_numpy(), 2)
+    centres = similarity.fixation_clusters([a, b])
     expected = [
         similarity.scanmatch(a, b, size),
         similarity.scanmatch(a, b, size, bin_ms=50),
         *similarity.multimatch(a, b, size),
+        *similarity.multimatch(a, b, size, similarity.Simplification()),
         similarity.string_edit(a, b, size),
-        similarity.dtw(a, b),
         similarity.time_delay_embedding(a, b, size),
+        similarity.dtw(a, b),
+        similarity.sequence_score(a, b, centres),
     ]
-    found = similarity.score_pairs(both, both, np.array([[0, 1]]), np.array([size]), 100)
+    found = similarity.score_pairs(both, both, np.array([[0, 1]]), np.array([size]), [centres])
     np.testing.assert_allclose(found[0], expected)
 
 

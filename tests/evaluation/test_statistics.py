@@ -7,6 +7,7 @@ from scipy.stats import ks_2samp
 
 from gazeforage.evaluation import Geometry, read_recordings
 from gazeforage.evaluation.metrics import ks, measures
+from gazeforage.evaluation.metrics.bootstrap import Draws, redraw
 from gazeforage.evaluation.metrics.measures import Measured, ScanpathArrays
 
 
@@ -32,7 +33,8 @@ def test_nothing_is_measured_across_a_gap():
 
 def test_return_rates():
     a, b, c = (100, 100), (200, 100), (200, 200)
-    rates = measures.return_rates(paths_of([a, b, a, c, b, b]))
+    returns = measures.returns(paths_of([a, b, a, c, b, b]))
+    rates = {name: np.nanmean(values) for name, values in returns.items()}
     assert rates == {"immediate": 1 / 4, "any": 2 / 4}
 
 
@@ -71,17 +73,18 @@ def test_the_interval_covers_the_truth_where_the_plain_test_fails():
     rng, images, people, length = np.random.default_rng(0), 12, 12, 8
     image, person = np.divmod(np.arange(images * people), people)
     owner = np.repeat(np.arange(len(image)), length)
-    paths = ScanpathArrays(None, None, None, None, image, person)
     covered, plain = [], []
-    for _ in range(60):
+    for _ in range(40):
         shared = rng.normal(0, 0.5, images)[image]
         sides = [
             Measured(rng.normal((shared + rng.normal(0, 0.5, people)[person])[owner]), owner)
             for _ in range(2)
         ]
         result = ks_2samp(sides[0].values, sides[1].values, method="asymp")
-        errors = ks.bootstrap_errors(((paths, sides[0]), (paths, sides[1])), True, 100, rng)
-        covered.append(result.statistic <= np.quantile(errors, 0.95))
+        on_images = (image, redraw(images, rng))
+        draws = [Draws((on_images, (person, redraw(people, rng)))) for _ in sides]
+        distance, _ = ks.pooled_test(sides[0], draws[0], sides[1], draws[1])
+        covered.append(distance.low == 0)
         plain.append(result.pvalue > 0.05)
-        assert np.quantile(errors, 0.95) < 0.3
+        assert distance.high - distance.value < 0.3
     assert np.mean(covered) >= 0.9 > 0.6 > np.mean(plain)

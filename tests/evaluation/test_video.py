@@ -62,5 +62,5 @@ def test_the_right_places_at_the_wrong_times_score_nothing(tmp_path):
 
 
 def test_images_and_tables_without_times_are_not_scored_as_video():
-    assert compare(table(0, "a.jpg"), table(0, "a.jpg", 1)).video is None
-    assert compare(table(0), table(0, seed=1).drop(columns="onset_ms")).video is None
+    assert "video" not in compare(table(0, "a.jpg"), table(0, "a.jpg", 1)).to_dict()
+    assert "video" not in compare(table(0), table(0, seed=1).drop(columns="onset_ms")).to_dict()

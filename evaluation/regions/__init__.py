@@ -1,0 +1,1 @@
+"""Regions of interest: their files, and how scanpaths visit them."""

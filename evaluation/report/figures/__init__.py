@@ -1,0 +1,1 @@
+"""The figures of a comparison, sized for a journal's page."""

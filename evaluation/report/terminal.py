@@ -1,0 +1,62 @@
+"""A comparison as it is printed."""
+
+import textwrap
+
+from gazeforage.evaluation.metrics.measures import MEASURES
+from gazeforage.evaluation.metrics.scoring import LIKELIHOOD
+from gazeforage.evaluation.report import text_tables, verdict
+from gazeforage.evaluation.report.labels import Label
+from gazeforage.evaluation.results import Results
+
+WIDTH = 100
+_SCORES = {
+    "classifier.auc": Label("classifier AUC"),
+    LIKELIHOOD: Label("likelihood, bits", ".2f"),
+    "amplitude.ks_distance": Label("amplitude D"),
+    "amplitude.per_scanpath.accepted": Label("  tests passed, per scanpath", ".0%"),
+    "amplitude.per_image.accepted": Label("  tests passed, per image", ".0%"),
+    **{f"{name}.ks_distance": Label(f"{name} D") for name in list(MEASURES)[1:]},
+    "returns.any": Label("returns", ".1%"),
+    "similarity.scanmatch.mean": Label("ScanMatch"),
+    "maps.cc.mean": Label("map correlation"),
+}
+
+
+def summary(results: Results) -> str:
+    blocks = [_scores(results)] if results.models else []
+    if len(results.models) > 1:
+        blocks.append(_titled("Paired differences", text_tables.differences(results)))
+    if results.video:
+        blocks.append(f"On video\n{results.video.table().to_string()}")
+    for name, level in results.levels.items():
+        blocks.append(
+            f"{results.settings.by} {name}: {level.human.dataset.describe()}\n{_scores(level)}"
+        )
+    if results.levels:
+        tests = text_tables.level_tests(results, results.human)
+        blocks += [_titled(title, table) for title, table in tests.items()]
+    for name in results.regions[: text_tables.SHOWN_REGIONS]:
+        title = f"Region {text_tables.region_title(results, name)}"
+        blocks.append(_titled(title, text_tables.region(results, name)))
+    paragraphs = [verdict.headline(results), *results.notes]
+    if any(" *" in block for block in blocks):
+        paragraphs.insert(0, "Brackets hold 95% intervals, and * marks a difference that is shown.")
+    paragraphs += [
+        f"Left out of {one.dataset.name}: {text_tables.dropped(one)}."
+        for one in (*results.models, results.human)
+        if one.dataset.dropped
+    ]
+    wrapped = [
+        textwrap.fill(text, WIDTH - 4, break_long_words=False) for text in paragraphs if text
+    ]
+    return "\n\n".join([*blocks, "\n".join(wrapped)]).rstrip()
+
+
+def _scores(results: Results) -> str:
+    """A column for each set, in as many blocks as the width needs."""
+    frame = text_tables.scores(results, _SCORES).to_frame().T
+    return frame.to_string(line_width=WIDTH).replace("  \\\n", "\n")
+
+
+def _titled(title: str, table: text_tables.TextTable) -> str:
+    return f"{title}\n{table.to_frame().to_string()}"
