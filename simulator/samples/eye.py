@@ -13,7 +13,7 @@ from gazeforage.samples.saccades import MICROSACCADE_MARGIN_MS, draw_microsaccad
 
 EVENTS = ("fixation", "microsaccade", "saccade", "settling", "blink", "pursuit")
 FIXATION, MICROSACCADE, SACCADE, SETTLING, BLINK, PURSUIT = range(len(EVENTS))
-PROBES = (np.arange(48) + 0.5) / 48  # the phases of a fixation at which its mean is taken
+PROBES = (np.arange(96) + 0.5) / 96  # the phases of a fixation at which its mean is taken
 
 
 class EyePath:

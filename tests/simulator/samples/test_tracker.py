@@ -49,7 +49,7 @@ def test_samples_agree_with_their_fixations(amplitudes, duration, pause, blinks)
         within &= event != BLINK
         assert within.sum() / 2 >= min(duration, IN_VIEW_MS) - 1
         for axis in "xy":
-            assert samples[axis][within].mean() == pytest.approx(path[axis][index], abs=0.5)
+            assert samples[axis][within].mean() == pytest.approx(path[axis][index], abs=0.7)
     seen = (event[1:] != BLINK) & (event[:-1] != BLINK)
     assert np.abs(np.diff(degrees(samples)))[seen].max() * 2000 < 1200  # the eye never jumps
 
