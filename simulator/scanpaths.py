@@ -1,7 +1,7 @@
 """Simulated scanpaths, and the record of how they were made."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,7 @@ class Scanpaths:
     images: Sequence[ImageScanpaths]
     model: Model
     viewing: Viewing
+    maps: Mapping[str, str] = field(default_factory=dict)  # the user's own, by role
 
     def __len__(self) -> int:
         return len(self.images) * self.viewing.observers
@@ -43,7 +44,7 @@ class Scanpaths:
     def record(self) -> dict[str, Any]:
         """The version, model, seed and geometry: what it takes to make them again."""
         geometry = {part.name: part.geometry for part in self.images}
-        return record_settings(self.model, self.viewing) | {"images": geometry}
+        return self._settings | {"images": geometry}
 
     def to_frame(self) -> "pd.DataFrame":
         """The scanpath table: one row for each fixation."""
@@ -57,9 +58,8 @@ class Scanpaths:
         encode, join = format_of(path := Path(path))
         pictures = [part.source for part in self.images if isinstance(part.source, Path)]
         guard = OutputGuard([*pictures, *dataset_tables(pictures)], force)
-        settings = record_settings(self.model, self.viewing)
         geometry = ((part.name, part.geometry) for part in self.images)
-        with writing_table(path, guard, settings, geometry, self.model) as scratch:
+        with writing_table(path, guard, self._settings, geometry, self.model) as scratch:
             join((encode(part.columns()) for part in self.images), scratch)
 
     def samples(
@@ -107,6 +107,10 @@ class Scanpaths:
         from gazeforage.pictures import drawing
 
         return drawing.plot_graph(self._only(image), ax)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return record_settings(self.model, self.viewing) | {"maps": dict(self.maps)}
 
     def _only(self, image: str | int | None) -> ImageScanpaths:
         if image is None and len(self.images) == 1:

@@ -10,21 +10,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazeforage import loop
-from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.eye import Eye
-from gazeforage.guidance.fixations import Fixation, positions
+from gazeforage.guidance.fixations import Fixation
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials, bits_over_uniform, next_cell_chances
-from gazeforage.guidance.priority import kept_off_zeros, spread_off_zeros
+from gazeforage.guidance.priority import spread_off_zeros
 from gazeforage.guidance.streams import stream_key
 from gazeforage.io.inputs import dataset_ppd
 from gazeforage.maps import ImageMaps, MapLike, OwnMaps, priority_over
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
-from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
+from gazeforage.schedules import Schedule, StillSampler
+from gazeforage.settings import Viewing, check_on_image, pixels_per_degree
 from gazeforage.sources import Percept
+from gazeforage.variety import tempered
 from gazeforage.worlds.still import StillWorld
 
 DIGEST_SIDE = 512
@@ -45,13 +46,33 @@ class Forager(Eye):
 
 
 class Scene:
-    """An image (a path, an RGB array or a PIL image) as a model perceives it.
+    """An image as a model perceives it. Perception is done once, for any number of scanpaths.
 
-    Without `ppd`, a file in a data set has the scale that its images.csv gives, and any other
-    image's longer side spans 33 degrees.
+    Parameters
+    ----------
+    image
+        A file, an RGB array or a Pillow image.
+    model
+        A name, a file or a `Model`.
+    ppd
+        Pixels per degree. Without it, a file in a data set has the scale that its images.csv
+        gives, and any other image's longer side spans 33 degrees.
+    saliency, value
+        Your own maps instead of the model's. Each is not negative and covers the whole image, at
+        any resolution; or it is a function from the RGB image to such a map. One that the model
+        gives no weight takes the place of the other, so that it steers the gaze.
+    priority
+        Such a map that multiplies the density of landing points. Its zeros forbid.
+    name
+        What tables call the image; by default, its file's name.
 
-    `saliency` and `value` replace the model's own maps; `priority` multiplies the density, and
-    its zeros forbid. Each is non-negative and covers the whole image, at any resolution.
+    Examples
+    --------
+    >>> import gazeforage as gf
+    >>> scene = Scene(gf.sample_image(), ppd=24)
+    >>> table = scene.sample(observers=2, fixations=3, start=(120, 80)).to_frame()
+    >>> len(table), table.loc[0, ["x", "y"]].tolist()
+    (8, [120.0, 80.0])
     """
 
     def __init__(
@@ -70,7 +91,7 @@ class Scene:
         self.name = name or (self.path.name if self.path else "image")
         self.height, self.width = self.image.shape[:2]
         if ppd is None and self.path:
-            ppd = dataset_ppd(os.path.abspath(self.path))  # noqa: PTH100
+            ppd = dataset_ppd(self.path)
         self.ppd = pixels_per_degree(ppd, self.width, self.height)
         self.grid = Grid.over(self.width, self.height, self.ppd)
         self.percept = Percept(self.image, self.ppd)
@@ -80,6 +101,8 @@ class Scene:
         maps = ImageMaps(self.model, self.percept, self.grid, own)
         self.world = StillWorld(maps, priority_over(self.grid, priority))
         self.landscape = self.world.fixed
+        given = {"saliency": saliency, "value": value, "priority": priority}
+        self._own_roles = [role for role, values in given.items() if values is not None]
 
     def landscape_from(self, gaze: ArrayLike) -> Landscape:
         """Saliency, value and their proto-objects while the eye is at `gaze`, (x, y)."""
@@ -87,32 +110,68 @@ class Scene:
 
     def sample(
         self,
-        observers: int = DEFAULT_OBSERVERS,
+        observers: int | None = None,
         *,
         duration: float | None = None,
         fixations: int | None = None,
         seed: int = 0,
+        start: ArrayLike | None = None,
+        history: ArrayLike | None = None,
+        temperature: float = 1.0,
+        typical: bool = False,
     ) -> Scanpaths:
-        """Scanpaths of `fixations` after the one at onset, or of `duration` seconds (default 3).
+        """Simulate observers who view the image.
 
-        Every fixation that begins within the duration is kept whole.
+        Parameters
+        ----------
+        observers
+            How many scanpaths: by default 15, or 1 if `typical`.
+        duration, fixations
+            The viewing time in seconds (3 by default), within which every fixation that begins is
+            kept whole; or the number of fixations after the one at onset, or after the history.
+        seed
+            The same seed gives the same scanpaths.
+        start
+            The fixation at onset as (x, y) in pixels; by default, the middle.
+        history
+            Rows of (x, y) or of (x, y, duration in ms), from the fixation at onset on. Every
+            scanpath begins with these, and goes on as `log_density` says. Durations that are
+            missing or NaN are drawn, and the viewing time includes the history.
+        temperature
+            Below 1, observers keep closer to the best places than people do; above 1, they stray.
+        typical
+            Give, as each scanpath, the one of 150 that is most like all the others. That predicts
+            people well, but is no sample: it has none of their variety.
         """
-        viewing = Viewing(observers, duration, fixations, seed)
+        viewing = Viewing.of(
+            observers,
+            duration=duration,
+            fixations=fixations,
+            seed=seed,
+            start=start,
+            history=history,
+            temperature=temperature,
+            typical=typical,
+        )
         part = self.sample_observers(viewing, range(1, viewing.observers + 1))
-        return Scanpaths([part], self.model, viewing)
+        return Scanpaths([part], self.model, viewing, dict.fromkeys(self._own_roles, "array"))
 
     def sample_observers(self, viewing: Viewing, observers: range) -> ImageScanpaths:
         """What `sample` gives these observers, so that workers can share a large request."""
-        walk, duration_ms = self.model.walk, viewing.duration and 1000 * viewing.duration
-        plan = plan_scanpaths(
-            walk, self.landscape, viewing.seed, observers, viewing.fixations, duration_ms
+        return self.sample_schedule(Schedule.of(viewing, observers), viewing)
+
+    def sample_schedule(self, schedule: Schedule, viewing: Viewing) -> ImageScanpaths:
+        """Scanpaths whose starts and lengths are the schedule's, and not the viewing's."""
+        history = np.array(viewing.history) if viewing.history else None
+        for name, points in (("start", schedule.starts), ("history", history)):
+            if points is not None:
+                check_on_image(name, points, self.width, self.height)
+        walk, key = (
+            tempered(self.model, viewing.temperature).walk,
+            stream_key(viewing.seed, self.digest),
         )
-        key = stream_key(viewing.seed, self.digest)
-        rows = sample_scanpaths(walk, self.landscape, plan, key, self.world.view)
-        if self.world.priority:
-            drawn = rows["index"] > 0
-            points = kept_off_zeros(positions(rows[drawn]), self.world.priority, self.grid)
-            rows["x"][drawn], rows["y"][drawn] = points.T
+        sampler = StillSampler(walk, self.world, viewing.seed, key, history)
+        rows = sampler.typical(schedule, self.ppd) if viewing.typical else sampler.sample(schedule)
         source = self.path or self.image
         return ImageScanpaths(self.name, self.width, self.height, self.ppd, rows, source)
 

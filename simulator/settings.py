@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 DEFAULT_SPAN_DEG = 33.0
 DEFAULT_OBSERVERS = 15
 DEFAULT_DURATION_S = 3.0
 MAX_FIXATIONS_PER_IMAGE = 50_000_000
+TEMPERATURES = (0.05, 20.0)
+MAX_HISTORY = 10_000
 MOST_FIXATIONS_PER_SECOND = 5  # on average, for the size of a request
 
 
@@ -25,20 +31,86 @@ def whole_number(name: str, value: object, lowest: int) -> int:
     return int(value)
 
 
+def checked_temperature(temperature: object) -> float:
+    least, most = TEMPERATURES
+    if not isinstance(temperature, Real) or not least <= float(temperature) <= most:
+        raise ValueError(
+            f"temperature must be from {least} to {most:g}, where 1 is people's variety; "
+            f"got {temperature!r}"
+        )
+    return float(temperature)
+
+
+def check_on_image(name: str, points: ArrayLike, width: int, height: int) -> None:
+    """Raise unless all rows of (x, y, ...) lie on an image of that size."""
+    places = np.atleast_2d(points)[:, :2]
+    if len(off := places[~((places >= 0) & (places < (width, height))).all(axis=1)]):
+        raise ValueError(
+            f"the {name} has the point ({off[0, 0]:g}, {off[0, 1]:g}), which is off the "
+            f"{width}x{height} image; give x and y in its pixels, from the top left"
+        )
+
+
+def _numbers(values: Any) -> np.ndarray:
+    try:
+        return np.array(values, float)
+    except (TypeError, ValueError):
+        return np.zeros(0)
+
+
+def _start(start: Any) -> tuple[float, ...]:
+    if (point := _numbers(start)).shape != (2,) or not np.isfinite(point).all():
+        raise ValueError(f"start is (x, y) in pixels; got {start!r}")
+    return tuple(point.tolist())
+
+
+def _history(history: Any) -> tuple[tuple[float, ...], ...]:
+    rows = _numbers(history)
+    if rows.ndim != 2 or rows.shape[1] not in (2, 3) or not 0 < len(rows) <= MAX_HISTORY:
+        raise ValueError(
+            f"history is up to {MAX_HISTORY:,} rows of (x, y) in pixels, or of (x, y, duration in "
+            f"ms), from the fixation at onset on; got an array of shape {rows.shape}"
+        )
+    durations = np.nan_to_num(rows[:, 2], posinf=-1) if rows.shape[1] == 3 else np.zeros(len(rows))
+    if not np.isfinite(rows[:, :2]).all() or durations.min() < 0:
+        raise ValueError("history holds a position that is not a number, or a negative duration")
+    if 0 < durations.max() < 10:
+        raise ValueError("the history's durations look like seconds; give milliseconds")
+    return tuple(map(tuple, np.column_stack([rows[:, :2], durations]).tolist()))
+
+
 @dataclass(frozen=True)
 class Viewing:
-    """How many observers look, and for how long: `duration` in seconds, or `fixations`."""
+    """How many observers look, for how long and from where. `Scene.sample` explains the fields."""
 
     observers: int = DEFAULT_OBSERVERS
     duration: float | None = None
     fixations: int | None = None
     seed: int = 0
+    start: tuple[float, ...] | None = None
+    history: tuple[tuple[float, ...], ...] | None = None  # x, y and ms, which is 0 if unknown
+    temperature: float = 1.0
+    typical: bool = False
+
+    @classmethod
+    def of(cls, observers: int | None = None, **others: Any) -> "Viewing":
+        """Without a number of `observers` there are 15, or one typical scanpath."""
+        default = 1 if others.get("typical") else DEFAULT_OBSERVERS
+        return cls(default if observers is None else observers, **others)
 
     def __post_init__(self) -> None:
-        checked: dict[str, float] = {
+        checked: dict[str, Any] = {
             "observers": whole_number("observers", self.observers, 1),
             "seed": whole_number("seed", self.seed, 0),
+            "temperature": checked_temperature(self.temperature),
+            "typical": bool(self.typical),
         }
+        if self.start is not None:
+            if self.history is not None:
+                raise ValueError("give a start or a history, not both: a history has its own start")
+            checked["start"] = _start(self.start)
+        if self.history is not None:
+            checked["history"] = _history(self.history)
         if self.fixations is not None:
             if self.duration is not None:
                 raise ValueError("give a duration or a number of fixations, not both")
@@ -49,7 +121,10 @@ class Viewing:
                 raise ValueError(f"duration must be a positive number of seconds; got {duration!r}")
             checked["duration"] = float(duration)
             each = max(1, checked["duration"] * MOST_FIXATIONS_PER_SECOND)
-        if checked["observers"] * each > MAX_FIXATIONS_PER_IMAGE:
+        if (
+            checked["observers"] * (each + len(checked.get("history", ())))
+            > MAX_FIXATIONS_PER_IMAGE
+        ):
             raise ValueError(
                 f"that is more than {MAX_FIXATIONS_PER_IMAGE:,} fixations on one image; ask for "
                 "fewer observers or shorter scanpaths"

@@ -28,6 +28,8 @@ def tempered(model: Model, temperature: float) -> Model:
     """
     if temperature == 1:
         return model
+    if not model.walk.uses(*PLACE_TERMS):
+        raise ValueError(f"the model {model.name} prefers no place, so a temperature has no effect")
 
     def scaled(values: Mapping[str, float]) -> dict[str, float]:
         return {
@@ -40,7 +42,9 @@ def tempered(model: Model, temperature: float) -> Model:
     walk, watching = model.walk, model.watching
     return replace(
         model,
-        walk=replace(walk, values=scaled(walk.values), observers=tuple(map(scaled, walk.observers))),
+        walk=replace(
+            walk, values=scaled(walk.values), observers=tuple(map(scaled, walk.observers))
+        ),
         watching=replace(watching, offsets=scaled(watching.offsets)),
     )
 

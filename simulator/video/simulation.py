@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,7 +22,8 @@ from gazeforage.maps import MapLike, OwnMaps, priority_over
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import VideoReader, VideoWriter
 from gazeforage.samples import DEFAULT_BLINKS_PER_MINUTE, DEFAULT_RATE_HZ, FrameGaze, Tracker
-from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, pixels_per_degree
+from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, check_on_image, pixels_per_degree
+from gazeforage.variety import tempered
 from gazeforage.video.overlay import Overlay
 from gazeforage.worlds.frame_maps import Stream
 from gazeforage.worlds.video import LATE_S, VideoWorld
@@ -85,6 +86,8 @@ def simulate_video(
     fixations: int | None = None,
     ppd: float | None = None,
     seed: int = 0,
+    start: ArrayLike | None = None,
+    temperature: float = 1.0,
     name: str | None = None,
     saliency: MapLike | None = None,
     value: MapLike | None = None,
@@ -106,6 +109,8 @@ def simulate_video(
     duration, fixations
         The seconds, or the fixations after the one at onset, at which each observer stops. With
         neither, they watch to the end.
+    start, temperature
+        As for `Scene.sample`. The start may also have a row for each observer.
     name
         What the table calls the video; by default, its file's name.
     saliency, value, priority
@@ -132,17 +137,19 @@ def simulate_video(
     ...     simulate_video(f"{folder}/clip.mp4", observers=3).gaze.shape
     (5, 3, 2)
     """
-    viewing = Viewing(observers, duration, fixations, seed)
+    viewing = Viewing(observers, duration, fixations, seed, temperature=temperature)
     if viewing.observers > MAX_OBSERVERS:
         raise ValueError(f"a video takes up to {MAX_OBSERVERS:,} observers; use several seeds")
-    model, reader = load_model(model).with_watching(watching), VideoReader(path, DECODED_SIDE)
+    model = tempered(load_model(model).with_watching(watching), viewing.temperature)
+    reader = VideoReader(path, DECODED_SIDE)
     end_s, last_index = duration or np.inf, fixations or np.inf
     first, size = next(frames := reader.frames()), (reader.width, reader.height)
     scale = pixels_per_degree(dataset_ppd(path) if ppd is None else ppd, *size)
     grid = Grid.over(*size, scale)
     own = OwnMaps().updated(model, size, saliency=saliency, value=value)
     world = VideoWorld(Stream(first.image, model, own, grid, scale), priority_over(grid, priority))
-    eyes = [world.open_eye(viewing.seed, number + 1) for number in range(viewing.observers)]
+    starts = _starts(start, viewing.observers, size)
+    eyes = [world.open_eye(viewing.seed, number, at) for number, at in enumerate(starts, 1)]
     ended: list[Fixations] = []  # as arrays, which take a fraction of the memory
 
     def run_until(time_s: float) -> None:
@@ -182,6 +189,17 @@ def simulate_video(
     rows = _within(rows, 1000 * end_s, last_index)
     part = ImageScanpaths(name or Path(path).name, *size, scale, rows, first.image)
     return VideoScanpaths(part, np.array(times_ms), np.array(gaze), tuple(cuts_ms), reader.damage)
+
+
+def _starts(start: ArrayLike | None, observers: int, size: tuple[int, int]) -> list[Any]:
+    if start is None:
+        return [None] * observers
+    if np.shape(start) not in ((2,), (observers, 2)):
+        raise ValueError(
+            f"start is (x, y) in pixels, or such a row for each observer; got {start!r}"
+        )
+    check_on_image("start", start, *size)
+    return np.broadcast_to(start, (observers, 2)).tolist()
 
 
 def _within(rows: Fixations, end_ms: float, last_index: float) -> Fixations:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gazeforage import loop
 from gazeforage.guidance.drift import trace_drift
@@ -31,9 +31,13 @@ class VideoWorld:
         self.stream, self.grid, self.priority = stream, stream.grid, priority
         self._cells = np.array([self.grid.columns, self.grid.rows])
 
-    def open_eye(self, seed: int, observer: int) -> Eye:
-        """An eye at its fixation at onset."""
-        loop.begin(eye := self.stream.new_eye(self.grid, seed, observer), self)
+    def open_eye(self, seed: int, observer: int, start: ArrayLike | None = None) -> Eye:
+        """An eye at its fixation at onset: at `start`, in pixels, or else in the middle."""
+        eye = self.stream.new_eye(self.grid, seed, observer)
+        if start is not None:
+            cell = self.grid.to_cells(np.add(start, 5e-4))  # pixels are rounded down again
+            eye.place(cell, cell)
+        loop.begin(eye, self)
         return eye
 
     def landscape(self, eye: Eye) -> Landscape:

@@ -1,0 +1,52 @@
+"""Scanpaths for the recorded trials on one stimulus, be it an image or a video."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gazeforage.image_scanpaths import ImageScanpaths
+from gazeforage.io.outputs import PathLike
+from gazeforage.model import Model
+from gazeforage.perception.video import is_video
+from gazeforage.scene import Scene
+from gazeforage.schedules import Schedule
+from gazeforage.settings import Viewing
+
+
+def simulate_trials(
+    stimulus: Scene | PathLike, model: Model, ppd: float, schedule: Schedule, viewing: Viewing
+) -> ImageScanpaths:
+    """A scanpath for each row of the schedule, numbered 1, 2, ...
+
+    Of the `viewing`, only the seed, the temperature and `typical` count. A fixation that is under
+    way when the viewing time ends is cut there, as a recorded one is.
+    """
+    if isinstance(stimulus, Scene):
+        part = stimulus.sample_schedule(schedule, viewing)
+    elif is_video(stimulus):
+        part = _on_video(stimulus, model, ppd, schedule, viewing)
+    else:
+        part = Scene(stimulus, model, ppd).sample_schedule(schedule, viewing)
+    rows, end_ms = part.rows, schedule.duration_ms[part.rows["observer"] - 1]
+    rows["duration_ms"] = np.minimum(rows["duration_ms"], end_ms - rows["onset_ms"])
+    return replace(part, rows=rows[rows["duration_ms"] >= 1])
+
+
+def _on_video(
+    path: PathLike, model: Model, ppd: float, schedule: Schedule, viewing: Viewing
+) -> ImageScanpaths:
+    from gazeforage.video.simulation import simulate_video
+
+    if viewing.typical:
+        raise ValueError(f"{path} is a video, and typical scanpaths are for still images only")
+    longest_s = schedule.duration_ms.max() / 1000
+    return simulate_video(
+        path,
+        model,
+        observers=len(schedule.numbers),
+        duration=longest_s if np.isfinite(longest_s) else None,
+        ppd=ppd,
+        seed=viewing.seed,
+        start=schedule.starts,
+        temperature=viewing.temperature,
+    ).scanpaths

@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import gazeforage as gf
+from gazeforage.evaluation import Dataset
+from gazeforage.evaluation.replication import scheduled_trials, simulate_like
+from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.perception.video import VideoWriter
+from gazeforage.settings import Viewing
+from gazeforage.trials import simulate_trials
+
+# Image, observer, start, fixations after it, viewing time and group.
+TRIALS = [
+    ("a.png", "p1", (30.5, 20), 4, np.nan, "young"),
+    ("a.png", "p2", None, 7, np.nan, "old"),
+    ("a.png", "p3", (170, 100), 2, 2500, "old"),
+    ("b.png", "p2", (10, 110), 3, 900, "old"),
+    ("c.mp4", "p1", (150, 30), 2, np.nan, "young"),
+    ("c.mp4", "p3", (20, 30), 2, 600, "old"),
+]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder, picture = tmp_path_factory.mktemp("study"), gf.sample_image()[::5, ::4].copy()
+    Image.fromarray(picture).save(folder / "a.png")
+    Image.fromarray(picture[::-1]).save(folder / "b.png")
+    with VideoWriter(folder / "c.mp4") as writer:
+        for number in range(15):
+            writer.write(picture, number / 10)
+    rows = [
+        (image, observer, index, *(start if index == 0 else (50, 50)), np.nan, 200.0)
+        for image, observer, start, count, *_ in TRIALS
+        for index in range(start is None, count + 1)
+    ]
+    columns = ["image", "observer", "index", "x", "y", "onset_ms", "duration_ms"]
+    files = {name: folder / name for name in ("a.png", "b.png", "c.mp4")}
+    images = pd.DataFrame({"width": 200, "height": 120, "pixels_per_degree": 8.0}, list(files))
+    trials = pd.DataFrame(TRIALS).set_axis(
+        [*columns[:2], "s", "n", "viewing_time_ms", "group"], axis=1
+    )
+    return Dataset(
+        pd.DataFrame(rows, columns=columns),
+        images,
+        image_files=files,
+        trials=trials.drop(columns=["s", "n"]),
+    )
+
+
+def test_each_trial_keeps_its_observer_start_length_and_conditions(study):
+    simulated = simulate_like(study)
+    pd.testing.assert_frame_equal(simulated.trials, study.trials, check_dtype=False)
+    paths = simulated.fixations.groupby(["image", "observer"])
+    for image, observer, start, count, viewing_ms, _ in TRIALS:
+        path = paths.get_group((image, observer))
+        assert path[["x", "y"]].iloc[0].tolist() == list(start or (100, 60))
+        end_ms = (path.onset_ms + path.duration_ms).max()
+        if image == "c.mp4" and np.isnan(viewing_ms):
+            assert 1380 < end_ms < 1501
+        elif np.isnan(viewing_ms):
+            assert path["index"].tolist() == list(range(count + 1))
+        else:  # unless a saccade is under way, a fixation ends with the trial
+            assert viewing_ms - 150 < end_ms < viewing_ms + 0.02
+
+
+def test_a_person_is_the_same_kind_of_observer_on_every_image(study):
+    kinds = tuple({"all.duration": np.log(ms)} for ms in (100, 200, 300))
+    stills = study.without(study.fixations["image"] == "c.mp4", "videos")
+    first = simulate_like(stills, gf.Model("kinds", walk=WalkParameters({}, kinds))).fixations
+    first = first.query("index == 0")
+    assert first.groupby("observer").duration_ms.nunique().max() == 1
+    assert first.duration_ms.nunique() == 3
+
+
+def test_repeats_are_further_scanpaths_of_the_same_people(study):
+    model = gf.load_model("human")
+    (once, *_), (twice, *_) = (scheduled_trials(study, repeats) for repeats in (1, 2))
+    assert twice.labels["observer"].tolist()[2:4] == ["p3 (repeat 1)", "p1 (repeat 2)"]
+    few, more = (
+        simulate_trials(t.path, model, 8, t.schedule, Viewing()).rows for t in (once, twice)
+    )
+    np.testing.assert_array_equal(more[: len(few)], few)
+    assert not np.isin(more[len(few) :]["x"], few[few["index"] > 0]["x"]).any()
+
+
+def test_typical_scanpaths_have_their_trials_start_and_length(study):
+    trials = next(scheduled_trials(study))
+    part = simulate_trials(
+        trials.path, gf.load_model("human"), 8, trials.schedule, Viewing(typical=True)
+    )
+    rows = part.rows
+    assert rows[rows["index"] == 0]["x"].tolist() == [30.5, 100, 170]
+    assert np.bincount(rows["observer"])[1:3].tolist() == [5, 8]
+    assert 2200 < (rows["onset_ms"] + rows["duration_ms"])[-1] <= 2500
+
+
+def test_a_viewing_time_in_seconds_is_refused(study):
+    wrong = Dataset(
+        study.fixations,
+        study.images,
+        image_files=study.image_files,
+        trials=study.trials.assign(viewing_time_ms=3),
+    )
+    with pytest.raises(ValueError, match=r"p1 on a\.png is 3; give milliseconds"):
+        simulate_like(wrong)
