@@ -58,6 +58,11 @@ class Eye:
         self._prepared = walk.prepare(parameters, self.grid)
         self._kind = int(walk.observer_kinds(parameters, self._seed, self.fixation.observer))
 
+    def start_at(self, point: ArrayLike) -> None:
+        """Begin at (x, y) in pixels, instead of in the middle."""
+        cell = self.grid.to_cells(np.add(point, 1e-6))  # `gaze` rounds down
+        self.place(cell, cell)
+
     # What a world may read.
 
     @property

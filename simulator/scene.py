@@ -23,7 +23,7 @@ from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
 from gazeforage.schedules import Schedule, StillSampler
-from gazeforage.settings import Viewing, check_on_image, pixels_per_degree
+from gazeforage.settings import Viewing, check_on_image, pixels_per_degree, whole_number
 from gazeforage.sources import Percept
 from gazeforage.variety import tempered
 from gazeforage.worlds.still import StillWorld
@@ -175,10 +175,22 @@ class Scene:
         source = self.path or self.image
         return ImageScanpaths(self.name, self.width, self.height, self.ppd, rows, source)
 
-    def forager(self, observer: int = 1, seed: int = 0) -> Forager:
+    def forager(
+        self,
+        observer: int = 1,
+        seed: int = 0,
+        *,
+        start: ArrayLike | None = None,
+        temperature: float = 1.0,
+    ) -> Forager:
         """An eye at the start of the scanpath that `sample` gives this observer."""
-        eye = Forager(self.model.walk, self.grid, seed, stream_key(seed, self.digest), observer)
+        viewing = Viewing.of(seed=seed, start=start, temperature=temperature)
+        walk, key = tempered(self.model, viewing.temperature).walk, stream_key(seed, self.digest)
+        eye = Forager(walk, self.grid, seed, key, whole_number("observer", observer, 1))
         eye.world = self.world
+        if viewing.start:
+            check_on_image("start", viewing.start, self.width, self.height)
+            eye.start_at(viewing.start)
         return eye
 
     def log_density(self, history: ArrayLike) -> NDArray[np.float64]:

@@ -19,6 +19,7 @@ from PIL import Image
 from gazeforage.guidance.fixations import Fixation
 from gazeforage.guidance.landscape import LANDSCAPES, Landscape
 from gazeforage.guidance.likelihood import next_cell_chances
+from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.guidance.proto_objects import ProtoObject
 from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.perception.foveation import foa_radius
@@ -51,17 +52,18 @@ class Moment(NamedTuple):
     guide: str | None  # the map that had a say in the shift, if any
     landscape: Landscape
     depletion: np.ndarray
+    walk: WalkParameters
 
 
-def moments(scene: Scene, observer: int = 1, seed: int = 0) -> Iterator[Moment]:
-    """The steps of the scanpath that `scene.sample` gives this observer, without end."""
-    eye = scene.forager(whole_number("observer", observer, 1), whole_number("seed", seed, 0))
+def moments(scene: Scene, observer: int = 1, seed: int = 0, **viewing: Any) -> Iterator[Moment]:
+    """The steps of the scanpath of `scene.forager` with these arguments, without end."""
+    eye = scene.forager(observer, seed, **viewing)
     guides, following = scene.model.walk.guides, eye.fixate()
     while True:
         fixation, landscape = following, scene.landscape_from(eye.gaze)
         following = eye.fixate()
         guide = eye.guide if eye.guide in guides else next(iter(guides), None)
-        yield Moment(fixation, following, guide, landscape, eye.depletion)
+        yield Moment(fixation, following, guide, landscape, eye.depletion, eye.parameters)
 
 
 def panels_of(scene: Scene) -> list[str]:
@@ -76,7 +78,9 @@ def panels_of(scene: Scene) -> list[str]:
     return [*[*used, "density"][: MOST_PANELS - 1], "gaze"]
 
 
-def plot_loop(scene: Scene, index: int = 5, observer: int = 1, seed: int = 0) -> Figure:
+def plot_loop(
+    scene: Scene, index: int = 5, observer: int = 1, seed: int = 0, **viewing: Any
+) -> Figure:
     """Draw the stages of the loop that the scene's model uses, at one fixation.
 
     Parameters
@@ -85,6 +89,8 @@ def plot_loop(scene: Scene, index: int = 5, observer: int = 1, seed: int = 0) ->
         The image under a model.
     index, observer, seed
         Which fixation of which of the scanpaths that `scene.sample` gives.
+    start, temperature
+        As for `scene.sample`.
 
     Examples
     --------
@@ -93,7 +99,9 @@ def plot_loop(scene: Scene, index: int = 5, observer: int = 1, seed: int = 0) ->
     6
     """
     panels = _Panels(scene, DPI)
-    panels.draw(list(islice(moments(scene, observer, seed), _checked("index", index) + 1)))
+    panels.draw(
+        list(islice(moments(scene, observer, seed, **viewing), _checked("index", index) + 1))
+    )
     return panels.figure
 
 
@@ -105,12 +113,13 @@ def animate_loop(
     seed: int = 0,
     *,
     force: bool = False,
+    **viewing: Any,
 ) -> None:
     """Write `plot_loop` at each fixation as a GIF, at a third of the real speed.
 
     Parameters
     ----------
-    scene, observer, seed
+    scene, observer, seed, start, temperature
         As for `plot_loop`.
     path, force
         The .gif to write, and whether it may replace a file that is not one of our pictures.
@@ -125,11 +134,13 @@ def animate_loop(
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"{path} must end with .gif")
     with OutputGuard([scene.path], force).writing(path, "picture") as scratch:
-        scratch.write_bytes(loop_gif(scene, fixations, observer, seed))
+        scratch.write_bytes(loop_gif(scene, fixations, observer, seed, **viewing))
 
 
-def loop_gif(scene: Scene, fixations: int, observer: int, seed: int) -> bytes:
-    history = list(islice(moments(scene, observer, seed), _checked("fixations", fixations) + 1))
+def loop_gif(scene: Scene, fixations: int, observer: int, seed: int, **viewing: Any) -> bytes:
+    history = list(
+        islice(moments(scene, observer, seed, **viewing), _checked("fixations", fixations) + 1)
+    )
     panels = _Panels(scene, FRAME_DPI)
     canvas, frames = FigureCanvasAgg(panels.figure), []
     for count in range(1, len(history) + 1):
@@ -214,7 +225,7 @@ class _Panels:
         if name == "depletion":
             return mpl.colormaps["bone"](0.08 + 0.92 * np.tanh(now.depletion / 2), bytes=True)
         if name == "density":
-            chances = next_cell_chances(self.scene.model.walk, self.scene.trials([points]))
+            chances = next_cell_chances(now.walk, self.scene.trials([points]))
             return _coloured(chances, "cividis")
         return None
 

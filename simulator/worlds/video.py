@@ -35,8 +35,7 @@ class VideoWorld:
         """An eye at its fixation at onset: at `start`, in pixels, or else in the middle."""
         eye = self.stream.new_eye(self.grid, seed, observer)
         if start is not None:
-            cell = self.grid.to_cells(np.add(start, 5e-4))  # pixels are rounded down again
-            eye.place(cell, cell)
+            eye.start_at(start)
         loop.begin(eye, self)
         return eye
 

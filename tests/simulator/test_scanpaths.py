@@ -145,8 +145,9 @@ def test_the_loop_figure_shows_only_what_the_model_uses(model, panels, guides):
 
 def test_the_loop_shows_the_scanpath_of_the_table(tmp_path):
     scene = gf.Scene(STREET, "paper", 6)
-    table = scene.sample(2, fixations=3, seed=5).to_frame().query("observer == 2")
-    steps = zip(moments(scene, 2, 5), table.itertuples(), strict=False)
+    viewing = {"start": (31, 20.5), "temperature": 0.7}
+    table = scene.sample(2, fixations=3, seed=5, **viewing).to_frame().query("observer == 2")
+    steps = zip(moments(scene, 2, 5, **viewing), table.itertuples(), strict=False)
     for moment, row in steps:
         assert moment.fixation == pytest.approx(row[2:10], abs=0.01)
     gf.animate_loop(scene, tmp_path / "loop.gif", fixations=2)
