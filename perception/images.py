@@ -7,6 +7,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from typing import Any, BinaryIO
 
 import cv2
@@ -179,20 +180,18 @@ def _without_pillow_warnings() -> Iterator[None]:
         filters.remove(entry)
 
 
-def _decode_deep_tiff(file: BinaryIO, name: str) -> np.ndarray | None:
+def _decode_deep_tiff(file: BufferedReader, name: str) -> np.ndarray | None:
     """Those that Pillow gets wrong: it keeps only 8 bits of a colour, opens no doubles, and swaps
     the bytes of compressed big-endian floats twice."""
-    header = file.read(16)
+    header = file.peek(16)[:16]
     if header[:4] not in TiffImagePlugin.PREFIXES:
         return None
     tags = TiffImagePlugin.ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
     file.seek(tags.next)
     tags.load(file)
     field = ExifTags.Base
-    bits, meaning = (
-        max(tags.get(field.BitsPerSample, (1,))),
-        tags.get(field.PhotometricInterpretation),
-    )
+    bits = max(tags.get(field.BitsPerSample, (1,)))
+    meaning = tags.get(field.PhotometricInterpretation)
     if bits <= 8:
         return None
     is_rgb = meaning == TIFF_RGB

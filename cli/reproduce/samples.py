@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.extras import needing
 from gazeforage.cli.options import AsJson, FigureFile, Force, Seed
 from gazeforage.cli.progress import say
 from gazeforage.cli.reproduce.figure_file import check_figure, print_and_save
@@ -26,7 +27,8 @@ def samples(
     force: Force = False,
 ) -> None:
     """Train event classifiers on simulated samples, and score them against experts' labels."""
-    from gazeforage.experiments.reproductions.samples import reproduce
+    with needing("experiments"):
+        from gazeforage.experiments.reproductions.samples import reproduce
     from gazeforage.samples.constants import SHIPPED, read_constants
 
     check_figure(output, guard := OutputGuard([constants], force))

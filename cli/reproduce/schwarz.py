@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.extras import needing
 from gazeforage.cli.options import Classifiers, EyeTrackingSets, Force, Seed
 from gazeforage.cli.progress import tracked
 from gazeforage.io.outputs import OutputGuard
@@ -35,7 +36,8 @@ def schwarz(
     force: Force = False,
 ) -> None:
     """The thesis's experiments on text saliency, with its figures beside ours."""
-    from gazeforage.experiments.reproductions.schwarz import experiment, report
+    with needing("experiments"):
+        from gazeforage.experiments.reproductions.schwarz import experiment, report
 
     guard = OutputGuard([*datasets, text_set], force)
     if output:

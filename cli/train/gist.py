@@ -2,6 +2,7 @@
 
 import typer
 
+from gazeforage.cli.extras import needing
 from gazeforage.cli.options import Checks, EyeTrackingSets, Force, WeightsOutput
 
 
@@ -12,7 +13,8 @@ def gist(
     force: Force = False,
 ) -> None:
     """Fit the prior over locations that a scene's gist gives."""
-    from gazeforage.experiments.training.gist import prior_bits, train_gist
+    with needing("experiments"):
+        from gazeforage.experiments.training.gist import prior_bits, train_gist
     from gazeforage.experiments.training.weights import weights_writer
 
     with weights_writer(output, "gist", datasets, force) as write:

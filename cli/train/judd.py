@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.extras import needing
 from gazeforage.cli.options import Checks, Classifiers, EyeTrackingSets, Force, Seed, WeightsOutput
 from gazeforage.cli.progress import tracked
 
@@ -21,7 +22,8 @@ def judd(
     force: Force = False,
 ) -> None:
     """Fit the Judd map's weights to eye-tracking data; use them with `saliency --model`."""
-    from gazeforage.experiments.training.judd import mean_auc, train_judd
+    with needing("experiments"):
+        from gazeforage.experiments.training.judd import mean_auc, train_judd
     from gazeforage.experiments.training.weights import weights_writer
 
     with weights_writer(output, "judd", datasets, force) as write:

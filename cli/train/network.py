@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.extras import needing
 from gazeforage.cli.options import Force
 from gazeforage.io.outputs import OutputGuard
 
@@ -22,10 +23,8 @@ def network(
     force: Force = False,
 ) -> None:
     """Train one of the two networks. Run it again to resume."""
-    try:
+    with needing("train"):
         from gazeforage.experiments.training.network.student import train_network
-    except ImportError as error:
-        raise ImportError(f'{error}; in the source folder run: pip install ".[train]"') from error
 
     train_network(name, data, work, output, typer.echo, OutputGuard(force=force))
     typer.echo(f"Wrote {output}")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.extras import needing
 from gazeforage.cli.options import Checks, Force, Seed, WeightsOutput
 
 
@@ -18,7 +19,8 @@ def rvm(
     force: Force = False,
 ) -> None:
     """Fit the Relevance Vector Machine that gives the probability of text."""
-    from gazeforage.experiments.training.rvm import patch_auc, train_rvm
+    with needing("experiments"):
+        from gazeforage.experiments.training.rvm import patch_auc, train_rvm
     from gazeforage.experiments.training.weights import weights_writer
 
     with weights_writer(output, "rvm", datasets, force) as write:
