@@ -7,21 +7,38 @@ import typer
 
 from gazeforage.cli.batch import batch_display, counted
 from gazeforage.cli.options import Force, Jobs, ModelName, Ppd, Restart, Seed
+from gazeforage.cli.progress import say
+from gazeforage.cli.recording_options import FirstIs
 
 MAP_HELP = "as .npy or grey images: one file, or a folder with the images' names."
 
 
 def simulate(
     context: typer.Context,
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Images, videos or folders of them.")
-    ],
     output: Annotated[
         Path,
         typer.Option("-o", "--output", metavar="FILE", help="The table: .csv, .parquet or .json."),
     ],
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="INPUT...", help="Images, videos or folders of them."),
+    ] = None,
+    like: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DATASET", help="Instead, simulate each of a data set's recorded trials."
+        ),
+    ] = None,
+    repeats: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="With --like, scanpaths for each trial. Default: 1."),
+    ] = None,
+    first_is: FirstIs = None,
     model: ModelName = "human",
-    observers: Annotated[int, typer.Option(metavar="N", help="Scanpaths for each input.")] = 15,
+    observers: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Scanpaths for each input. Default: 15, or 1 if typical."),
+    ] = None,
     duration: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="Viewing time. Default: 3, or a whole video."),
@@ -29,6 +46,20 @@ def simulate(
     fixations: Annotated[
         int | None, typer.Option(metavar="K", help="Instead, K fixations after the one at onset.")
     ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y", help="The fixation at onset, in pixels. Default: the middle."),
+    ] = None,
+    temperature: Annotated[
+        float,
+        typer.Option(metavar="T", help="Below 1, keep closer to the best places; above 1, stray."),
+    ] = 1.0,
+    typical: Annotated[
+        bool,
+        typer.Option(
+            "--typical", help="The most central of 150 samples: a prediction, and no sample."
+        ),
+    ] = False,
     ppd: Ppd = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -87,12 +118,38 @@ def simulate(
     Bad inputs are named and skipped, and the exit status is then 1. After an interruption, the
     same command resumes.
     """
+    if bool(inputs) == bool(like):
+        raise ValueError("give images, videos or folders, or else --like DATASET, but not both")
+    if not like and (repeats is not None or first_is):
+        raise ValueError("--repeats and --first-is are for --like DATASET; use --observers")
+    own = ("inputs", "like", "repeats", "first_is")
+    options = {name: value for name, value in context.params.items() if name not in own}
+    options["start"] = None if start is None else _point(start)
     with batch_display() as display:
-        from gazeforage.batches.to_file import simulate_to_file
+        options |= display.options
+        if like:
+            from gazeforage.evaluation.recordings.datasets import read_dataset
+            from gazeforage.evaluation.replication import simulate_like_to_file
 
-        summary = simulate_to_file(**context.params, **display.options)
+            dataset = read_dataset(like, first_is=first_is)
+            for note in dataset.notes:
+                say(note)
+            options["repeats"] = 1 if repeats is None else repeats
+            summary = simulate_like_to_file(dataset, **options)
+        else:
+            from gazeforage.batches.to_file import simulate_to_file
+
+            summary = simulate_to_file(inputs or (), **options)
     written = (
         f"Wrote {counted(summary.scanpaths, 'scanpath')} ({summary.fixations:,} fixations) on "
         f"{counted(summary.inputs, 'input')} to {output}"
     )
     display.finish(written if summary.files else "Nothing was written", summary.problems)
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        x, y = map(float, text.strip("() ").split(","))
+    except ValueError:
+        raise ValueError(f"--start is X,Y in pixels, such as 120,80; got {text!r}") from None
+    return x, y

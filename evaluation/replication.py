@@ -2,36 +2,37 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.batches.to_file import (
+    SimulationSummary,
+    given_options,
+    work_arguments,
+    write_scanpaths,
+)
+from gazeforage.batches.trial_work import TrialWork
+from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.evaluation.recordings.formats.recording import FIXATION_COLUMNS
+from gazeforage.image_scanpaths import Labels
+from gazeforage.io.delimited import column_key
+from gazeforage.io.map_files import ROLES
+from gazeforage.io.outputs import PathLike
 from gazeforage.io.tables import to_frame
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.video import is_video
 from gazeforage.schedules import Schedule
 from gazeforage.settings import Viewing, whole_number
-from gazeforage.trials import simulate_trials
+from gazeforage.trials import StimulusTrials
 
 MAX_REPEATS = 10_000
-
-
-class StimulusTrials(NamedTuple):
-    """The trials on one image. Row n of `labels` is the `schedule`'s scanpath number n + 1.
-
-    `labels` has the data set's `trials` columns but `image`, and `repeat` if there are several.
-    """
-
-    name: str
-    path: Path
-    size: tuple[int, int]
-    ppd: float
-    schedule: Schedule
-    labels: pd.DataFrame
+GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "ppd")
+OWN_COLUMNS = {
+    *(*FIXATION_COLUMNS, "action", "proto_object", "width", "height", "pixels_per_degree"),
+    *("time_ms", "fixation", "event", "name", "subject", "t", "length"),  # of samples, and of JSON
+} - {"observer"}
 
 
 def scheduled_trials(human: Dataset, repeats: int = 1) -> Iterator[StimulusTrials]:
@@ -69,7 +70,20 @@ def scheduled_trials(human: Dataset, repeats: int = 1) -> Iterator[StimulusTrial
             observer = labels["observer"].astype(str) + [f" (repeat {n})" for n in repeat]
             labels = labels.assign(observer=observer, repeat=repeat)
         size = (int(width), int(height))
-        yield StimulusTrials(str(name), path, size, ppd, schedule, labels.reset_index(drop=True))
+        yield StimulusTrials(str(name), path, size, ppd, schedule, _labels(labels))
+
+
+def _labels(trials: pd.DataFrame) -> Labels:
+    """Plain arrays, under names that none of the table's own columns has."""
+    labels = {}
+    for name, values in trials.items():
+        if name == "observer" or values.dtype.kind not in "iuf":
+            array = values.astype(str).to_numpy(object, copy=True)
+            array[values.isna().to_numpy()] = None
+        else:
+            array = values.to_numpy(None if isinstance(values.dtype, np.dtype) else float)
+        labels[f"trial_{name}" if column_key(str(name)) in OWN_COLUMNS else str(name)] = array
+    return labels
 
 
 def _viewing_times(trials: pd.DataFrame, image: str) -> np.ndarray:
@@ -86,20 +100,84 @@ def _viewing_times(trials: pd.DataFrame, image: str) -> np.ndarray:
 
 
 def simulate_like(
-    human: Dataset,
+    dataset: Dataset | PathLike,
     model: ModelLike = "human",
     seed: int = 0,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    repeats: int = 1,
+    temperature: float = 1.0,
+    typical: bool = False,
 ) -> Dataset:
-    """A simulated scanpath for each recorded trial, under its observer and its conditions."""
-    model, viewing, tables = load_model(model), Viewing(seed=seed), []
-    for name, path, size, ppd, schedule, labels in scheduled_trials(human):
-        part = simulate_trials(path, model, ppd, schedule, viewing)
-        if (part.width, part.height) != size:
-            raise ValueError(f"{path} is not {size[0]}x{size[1]}, as {human.name} says; mend that")
-        observer = labels["observer"].to_numpy()[part.rows["observer"] - 1]
-        tables.append(to_frame([part.columns()]).assign(image=name, observer=observer))
-        on_progress(len(tables), human.trials["image"].nunique())
-    fixations = pd.concat(tables, ignore_index=True)[FIXATION_COLUMNS]
-    simulated = Dataset(fixations, human.images, model.name, trials=human.trials)
+    """A simulated scanpath for each recorded trial, under its observer and its conditions.
+
+    Parameters
+    ----------
+    dataset
+        A data set's folder, or a `Dataset`. Each trial gives its start, and its viewing time or
+        its number of fixations.
+    model, seed, temperature, typical
+        As in `simulate`.
+    on_progress
+        Called with the number of images that are done, and of all.
+    repeats
+        Scanpaths for each trial. With several, observers are named like "anna (repeat 2)".
+
+    Returns
+    -------
+    Dataset
+        In pixels and ms, ready for `compare`.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> import gazeforage as gf
+    >>> Path("study/images").mkdir(parents=True)
+    >>> Image.fromarray(gf.sample_image()).save("study/images/a.png")
+    >>> _ = Path("study/images.csv").write_text("image,width,height,ppd\\na.png,800,600,24")
+    >>> rows = "image,observer,index,x,y\\na.png,anna,0,90,80\\na.png,anna,1,400,300"
+    >>> _ = Path("study/fixations.csv").write_text(rows)
+    >>> gf.simulate_like("study").fixations.loc[0, ["observer", "x", "y"]].tolist()
+    ['anna', ...90.0..., ...80.0...]
+    """
+    human = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
+    viewing = Viewing(seed=seed, temperature=temperature, typical=typical)
+    work = TrialWork(load_model(model), viewing, True, trials=_trials_by_name(human, repeats))
+    tables = []
+    for task in work.tasks(work.inputs()):
+        tables.append(work.simulate(task).part.table())
+        on_progress(len(tables), len(work.trials))
+    table = to_frame(tables)
+    labels = ["image", *next(iter(work.trials.values())).labels]
+    trials = table[labels].drop_duplicates(["image", "observer"])
+    simulated = Dataset(table[FIXATION_COLUMNS], human.images, work.model.name, trials=trials)
     return replace(simulated, image_files=human.image_files)
+
+
+def simulate_like_to_file(
+    dataset: Dataset | PathLike,
+    output: PathLike,
+    model: ModelLike = "human",
+    *,
+    repeats: int = 1,
+    **options: Any,
+) -> SimulationSummary:
+    """Do what `gazeforage simulate --like` does: `simulate_like` as a batch that writes a table.
+
+    It takes the options of `simulate_to_file`, but for those that the trials give.
+    """
+    if fixed := [name for name in GIVEN_BY_TRIALS if options.pop(name, None) is not None]:
+        raise ValueError(f"with --like, the data set's trials decide that; leave out --{fixed[0]}")
+    given = given_options(options)
+    human = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
+    work = TrialWork(**work_arguments(model, output, given), trials=_trials_by_name(human, repeats))
+    unmet = given.keys() & {"plot", "samples", "frame_gaze", *ROLES}
+    if unmet and any(item.is_video for item in work.inputs()):
+        raise ValueError(f"--like on videos has no --{min(unmet).replace('_', '-')}; leave it out")
+    return write_scanpaths(work, work.inputs(), given, [model, human.folder])
+
+
+def _trials_by_name(human: Dataset, repeats: int) -> dict[str, StimulusTrials]:
+    if human.fixations.empty:
+        raise ValueError(f"{human.name} has no trials to simulate")
+    return {trials.name: trials for trials in scheduled_trials(human, repeats)}

@@ -6,6 +6,8 @@ from .evaluation.comparison import compare as compare
 from .evaluation.fitting.adapt import fit as fit
 from .evaluation.fitting.scores import score as score
 from .evaluation.recordings.reading import read_recordings as read_recordings
+from .evaluation.replication import simulate_like as simulate_like
+from .evaluation.replication import simulate_like_to_file as simulate_like_to_file
 from .model import Model as Model
 from .model import load_model as load_model
 from .perception.targets import Target as Target

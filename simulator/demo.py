@@ -10,7 +10,7 @@ from gazeforage import sample_scene
 from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.model import ModelLike
 from gazeforage.pictures.drawing import figure_bytes
-from gazeforage.pictures.plot_files import render_pictures
+from gazeforage.pictures.plot_files import render_loop, render_pictures
 from gazeforage.records import record_path
 from gazeforage.scene import Scene
 from gazeforage.storage import TABLE
@@ -36,7 +36,8 @@ def run_demo(
         guard.check(path, "picture")
     scene = Scene(sample_scene.sample_image(), model, sample_scene.PPD, name="street.png")
     paths = scene.sample(seed=seed)
-    pictures = render_pictures(scene, paths.images[0], seed, "png", animate=True)
+    pictures = render_pictures(scene, paths.images[0], "png")
+    pictures |= render_loop(scene, paths.images[0], seed, "png", animate=True)
     pictures[".graph.png"] = figure_bytes(paths.plot_graph(), "png")
     Image.fromarray(scene.image).save(buffer := io.BytesIO(), "PNG")
     for ending, content in (pictures | {".png": buffer.getvalue()}).items():

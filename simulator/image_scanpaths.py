@@ -1,6 +1,6 @@
 """The scanpaths on one image, and the tables that they make."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,16 @@ from gazeforage.io.tables import Block
 from gazeforage.perception.images import read_image
 from gazeforage.samples import EVENTS, FrameGaze, Tracker
 
+Labels = Mapping[str, np.ndarray]
+
 
 @dataclass(frozen=True)
 class ImageScanpaths:
-    """The scanpaths on one image, as `rows` with the fields of a `Fixation`."""
+    """The scanpaths on one image, as `rows` with the fields of a `Fixation`.
+
+    Scanpaths that stand for recorded trials have `labels`: their observers' names, and further
+    columns of the table. Row n - 1 of those belongs to the scanpath that `rows` numbers n.
+    """
 
     name: str
     width: int
@@ -24,13 +30,18 @@ class ImageScanpaths:
     ppd: float
     rows: Fixations
     source: Path | NDArray[np.uint8] | None
+    labels: Labels | None = None
 
     @property
     def geometry(self) -> dict[str, Any]:
         return {"width": self.width, "height": self.height, "pixels_per_degree": self.ppd}
 
-    def columns(self) -> Block:
+    def table(self) -> Block:
         """This image's part of the scanpath table."""
+        return self._labelled(self.columns())
+
+    def columns(self) -> Block:
+        """The same, with numbers for the observers and without any other labels."""
         rows = self.rows
         return {
             "image": self.name,
@@ -53,7 +64,7 @@ class ImageScanpaths:
             number = path["observer"][0]
             paths.append((number, tracker.record(path, self.ppd, frames and frames.of(number))))
         joined = {name: np.concatenate([p[name] for _, p in paths]) for name in paths[0][1]}
-        return {
+        block = {
             "image": self.name,
             "observer": np.concatenate([np.full(len(p["x"]), number) for number, p in paths]),
             **{name: joined[name].round(3) for name in ("time_ms", "x", "y")},
@@ -61,6 +72,7 @@ class ImageScanpaths:
             "event": np.array(EVENTS, object)[joined["event"]],
             **self.geometry,
         }
+        return self._labelled(block)
 
     def heat_map(self, sigma_deg: float = 1.0, longest_side: int | None = None) -> np.ndarray:
         """The density of the fixations after the one at onset, summing to 1 if there are any."""
@@ -82,3 +94,7 @@ class ImageScanpaths:
 
     def picture(self) -> NDArray[np.uint8] | None:
         return None if self.source is None else read_image(self.source)
+
+    def _labelled(self, block: Block) -> Block:
+        labels = self.labels or {}
+        return block | {name: values[block["observer"] - 1] for name, values in labels.items()}

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from gazeforage.model import Model
 from gazeforage.perception.stored_formats import StoredFormat, loading, read_json
@@ -18,12 +20,17 @@ MAX_FILE_BYTES = 2**31
 
 
 class Record(NamedTuple):
-    """`geometry` has each image's width, height and px/deg. Early records have no `checksum`."""
+    """`geometry` has each image's width, height and px/deg. Early records have no `checksum`.
+
+    `trial_columns` tells which labels are "text" and which "numbers", if the table has labels.
+    """
 
     model: Model
     viewing: Viewing
     geometry: dict[str, tuple[int, int, float]]
     checksum: str | None
+    maps: dict[str, str]
+    trial_columns: dict[str, str]
 
 
 def record_path(table: Path) -> Path:
@@ -41,6 +48,12 @@ def record_settings(model: Model, viewing: Viewing) -> dict[str, Any]:
         "model_fingerprint": model.fingerprint,
         **asdict(viewing),
     }
+
+
+def trial_settings(labels: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """What a record says instead if its scanpaths stand for recorded trials, of any lengths."""
+    kinds = {name: "text" if v.dtype == object else "numbers" for name, v in labels.items()}
+    return dict.fromkeys(("observers", "duration", "fixations")) | {"trial_columns": kinds}
 
 
 def write_record(
@@ -64,11 +77,17 @@ def read_record(table: Path) -> Record:
         )
     with loading(path):
         record = FORMAT.upgraded(read_json(path, MAX_FILE_BYTES))
-        viewing = Viewing(*(record[n] for n in ("observers", "duration", "fixations", "seed")))
+        given = {name: record[name] for name in ("observers", "duration", "fixations", "seed")}
+        given |= {
+            field.name: record[field.name] for field in fields(Viewing) if field.name in record
+        }
         geometry = {}
         for name, entry in record["images"].items():
             width, height = (whole_number(side, entry[side], 1) for side in ("width", "height"))
             ppd = pixels_per_degree(entry["pixels_per_degree"], width, height)
             geometry[name] = width, height, ppd
         model = Model.from_dict(record["model_definition"])
-        return Record(model, viewing, geometry, record.get("table_sha256"))
+        maps, columns = (dict(record.get(name, {})) for name in ("maps", "trial_columns"))
+        return Record(
+            model, Viewing.of(**given), geometry, record.get("table_sha256"), maps, columns
+        )

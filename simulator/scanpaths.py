@@ -12,7 +12,7 @@ from gazeforage.io.inputs import dataset_tables, image_files
 from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.io.tables import format_of, to_frame
 from gazeforage.model import Model
-from gazeforage.records import record_settings
+from gazeforage.records import record_settings, trial_settings
 from gazeforage.samples import DEFAULT_BLINKS_PER_MINUTE, DEFAULT_RATE_HZ, Tracker
 from gazeforage.settings import Viewing
 from gazeforage.storage import read_table_and_record, writing_table
@@ -35,7 +35,7 @@ class Scanpaths:
     maps: Mapping[str, str] = field(default_factory=dict)  # the user's own, by role
 
     def __len__(self) -> int:
-        return len(self.images) * self.viewing.observers
+        return sum(len(np.unique(part.rows["observer"])) for part in self.images)
 
     def __repr__(self) -> str:
         return f"<{len(self)} scanpaths on {len(self.images)} image(s), model {self.model.name!r}>"
@@ -48,7 +48,7 @@ class Scanpaths:
 
     def to_frame(self) -> "pd.DataFrame":
         """The scanpath table: one row for each fixation."""
-        return to_frame([part.columns() for part in self.images])
+        return to_frame([part.table() for part in self.images])
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table as .csv, .parquet or COCO-Search18-style .json, and its record.
@@ -60,7 +60,7 @@ class Scanpaths:
         guard = OutputGuard([*pictures, *dataset_tables(pictures)], force)
         geometry = ((part.name, part.geometry) for part in self.images)
         with writing_table(path, guard, self._settings, geometry, self.model) as scratch:
-            join((encode(part.columns()) for part in self.images), scratch)
+            join((encode(part.table()) for part in self.images), scratch)
 
     def samples(
         self,
@@ -110,7 +110,8 @@ class Scanpaths:
 
     @property
     def _settings(self) -> dict[str, Any]:
-        return record_settings(self.model, self.viewing) | {"maps": dict(self.maps)}
+        settings, labels = record_settings(self.model, self.viewing), self.images[0].labels
+        return settings | {"maps": dict(self.maps)} | (trial_settings(labels) if labels else {})
 
     def _only(self, image: str | int | None) -> ImageScanpaths:
         if image is None and len(self.images) == 1:
@@ -155,4 +156,4 @@ def read_scanpaths(path: PathLike, images: PathLike | None = None) -> Scanpaths:
         folder = folder / "images" if (folder / "images.csv").is_file() else folder
         files = image_files(folder, [part.name for part in parts])
         parts = [replace(part, source=files.get(part.name, folder / part.name)) for part in parts]
-    return Scanpaths(parts, record.model, record.viewing)
+    return Scanpaths(parts, record.model, record.viewing, record.maps)

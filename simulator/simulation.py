@@ -7,29 +7,34 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from gazeforage.batches.scanpath_work import ScanpathWork
 from gazeforage.batches.work import BatchOptions, BatchTask, run_tasks
 from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.io.inputs import list_inputs
-from gazeforage.io.map_files import MapSource, given_maps
+from gazeforage.io.map_files import MapSource, describe_maps, given_maps
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.images import ImageSource
 from gazeforage.scanpaths import Scanpaths
-from gazeforage.settings import DEFAULT_OBSERVERS, Viewing
+from gazeforage.settings import Viewing
 
 
 def simulate(
     image: ImageSource | Iterable[ImageSource],
     model: ModelLike = "human",
     *,
-    observers: int = DEFAULT_OBSERVERS,
+    observers: int | None = None,
     duration: float | None = None,
     fixations: int | None = None,
     ppd: float | None = None,
     seed: int = 0,
+    start: ArrayLike | None = None,
+    history: ArrayLike | None = None,
+    temperature: float = 1.0,
+    typical: bool = False,
     saliency: MapSource | None = None,
     value: MapSource | None = None,
     priority: MapSource | None = None,
@@ -47,7 +52,7 @@ def simulate(
     model
         A model's name or file, or a `Model`.
     observers
-        The number of scanpaths on each image.
+        The number of scanpaths on each image: by default 15, or 1 if `typical`.
     duration
         The viewing time in seconds. The default is 3, or a whole video.
     fixations
@@ -57,6 +62,9 @@ def simulate(
         longer side spans 33 degrees.
     seed
         The same seed gives the same scanpaths.
+    start, history, temperature, typical
+        As in `Scene.sample`: the fixation at onset as (x, y) in pixels, or a scanpath to continue;
+        less or more variety than people's (1); and the most typical scanpath instead of a sample.
     saliency, value, priority
         Your own maps, as in `Scene`: an array, a file, or a folder with a file for each image.
     jobs
@@ -74,7 +82,17 @@ def simulate(
     >>> paths.to_frame()[["observer", "x", "y", "duration_ms"]].shape
     (44, 4)
     """
-    model, viewing = load_model(model), Viewing(observers, duration, fixations, seed)
+    model = load_model(model)
+    viewing = Viewing.of(
+        observers,
+        duration=duration,
+        fixations=fixations,
+        seed=seed,
+        start=start,
+        history=history,
+        temperature=temperature,
+        typical=typical,
+    )
     maps = given_maps(saliency=saliency, value=value, priority=priority)
     work, options = ScanpathWork(model, viewing, duration is None, ppd, maps), BatchOptions(jobs)
     alone = isinstance(image, str | os.PathLike | np.ndarray | Image.Image)
@@ -85,7 +103,7 @@ def simulate(
         if not isinstance(source, str | os.PathLike):
             scene = work.open_scene(source, "image" if alone else f"image_{place}", ppd, maps)
             parts.append(scene.sample_observers(viewing, range(1, viewing.observers + 1)))
-    return Scanpaths(parts, model, viewing)
+    return Scanpaths(parts, model, viewing, describe_maps(maps))
 
 
 def _simulate_files(

@@ -29,7 +29,7 @@ def _is_as_written(path: Path) -> bool:
         record = read_record(path)
         if record.checksum:
             return record.checksum == checksum(path)
-        table = _read_cells(path)
+        table = _read_cells(path, record)
         parts = _image_scanpaths(table, record)
     except (ValueError, OSError):
         return False
@@ -65,8 +65,12 @@ def writing_table(
 
 def read_table_and_record(path: Path) -> tuple[list[ImageScanpaths], Record]:
     """Each image's scanpaths, in the order of the record, and without their pictures."""
-    table, record = _read_cells(path), read_record(path)
-    return _image_scanpaths(table, record), record
+    if not path.exists():
+        unfinished = path.with_name(path.name + ".unfinished").exists()
+        problem = "is unfinished; run its command again to resume" if unfinished else "is missing"
+        raise FileNotFoundError(f"{path} {problem}")
+    record = read_record(path)
+    return _image_scanpaths(_read_cells(path, record), record), record
 
 
 def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
@@ -78,7 +82,12 @@ def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
     names, listed = table.text("image"), list(record.geometry)
     codes = pd.Index(listed).get_indexer(names.map(match_names(names.unique(), listed)))
     table.refuse(codes < 0, "image", f"is not in {record_path(Path(table.path))}")
-    columns = {name: table.numbers(name) for name in Fixation._fields if name != "action"}
+    labels = _read_labels(table, record)
+    as_text = ("action", "observer") if labels else ("action",)
+    columns = {name: table.numbers(name) for name in Fixation._fields if name not in as_text}
+    if labels:  # on each image, number the observers as they come
+        trial = pd.factorize(pd.MultiIndex.from_arrays([codes, labels["observer"]]))[0]
+        columns["observer"] = pd.Series(trial).groupby(codes).rank(method="dense").to_numpy()
     for name, values in columns.items():
         table.refuse(~(values >= 0), name, "must be a number, 0 or more")
     table.refuse(columns["proto_object"] > MAX_OBJECTS, "proto_object", "is no object's label")
@@ -89,22 +98,41 @@ def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
         rows[name] = values
     order = np.lexsort((columns["index"], columns["observer"], codes))
     present, starts = np.unique(codes[order], return_index=True)
-    return [
-        ImageScanpaths(listed[code], *record.geometry[listed[code]], part, None)
-        for code, part in zip(present, np.split(rows[order], starts[1:]), strict=True)
-    ]
+    parts = []
+    for code, own in zip(present, np.split(order, starts[1:]), strict=True):
+        firsts = own[np.unique(rows["observer"][own], return_index=True)[1]]
+        named = {name: values[firsts] for name, values in labels.items()} or None
+        geometry = record.geometry[listed[code]]
+        parts.append(ImageScanpaths(listed[code], *geometry, rows[own], None, named))
+    return parts
 
 
-def _read_cells(path: Path) -> "Table":
+def _read_labels(table: "Table", record: Record) -> dict[str, np.ndarray]:
+    """The columns that were taken from recorded trials, for every row."""
+    from gazeforage.io.delimited import column_key
+
+    labels: dict[str, np.ndarray] = {}
+    for name, kind in record.trial_columns.items():
+        table.require(key := column_key(name))
+        if kind == "text":
+            text = table.text(key).to_numpy(object)
+            empty = table.cells[key].isna().to_numpy() | (text == "")
+            labels[name] = np.where(empty, np.array(None), text)
+        else:
+            numbers = table.numbers(key)
+            labels[name] = numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers
+    return labels
+
+
+def _read_cells(path: Path, record: Record) -> "Table":
     import pandas as pd
 
     from gazeforage.io.coco import FIELD_NAMES, PER_SCANPATH
-    from gazeforage.io.delimited import Table, parse_table, read_text
+    from gazeforage.io.delimited import Table, column_key, parse_table, read_text
 
-    if not path.exists() and path.with_name(path.name + ".unfinished").exists():
-        raise FileNotFoundError(f"{path} is unfinished; run its command again to resume")
     if path.suffix.lower() not in (".parquet", ".json"):
-        return parse_table(read_text(path), path, ["image", *Fixation._fields], verbatim=["image"])
+        keys = ["image", *Fixation._fields, *map(column_key, record.trial_columns)]
+        return parse_table(read_text(path), path, keys, verbatim=["image"])
     try:
         if path.suffix.lower() == ".parquet":
             frame = pd.read_parquet(path)
@@ -115,4 +143,6 @@ def _read_cells(path: Path) -> "Table":
             frame = frame.infer_objects()
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged, or not from `gazeforage simulate`: {error}") from None
-    return Table(path, frame.set_axis(range(1, len(frame) + 1)), tuple(map(str, frame.columns)))
+    header = tuple(map(str, frame.columns))
+    cells = frame.set_axis(range(1, len(frame) + 1)).set_axis([*map(column_key, header)], axis=1)
+    return Table(path, cells, header)

@@ -1,10 +1,12 @@
 """Scanpaths for the recorded trials on one stimulus, be it an image or a video."""
 
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from gazeforage.image_scanpaths import ImageScanpaths
+from gazeforage.image_scanpaths import ImageScanpaths, Labels
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import Model
 from gazeforage.perception.video import is_video
@@ -13,10 +15,21 @@ from gazeforage.schedules import Schedule
 from gazeforage.settings import Viewing
 
 
+class StimulusTrials(NamedTuple):
+    """The trials on one image or video, and the `labels` that their scanpaths get."""
+
+    name: str
+    path: Path
+    size: tuple[int, int]
+    ppd: float
+    schedule: Schedule
+    labels: Labels
+
+
 def simulate_trials(
     stimulus: Scene | PathLike, model: Model, ppd: float, schedule: Schedule, viewing: Viewing
 ) -> ImageScanpaths:
-    """A scanpath for each row of the schedule, numbered 1, 2, ...
+    """A scanpath for each row of the schedule, under its number.
 
     Of the `viewing`, only the seed, the temperature and `typical` count. A fixation that is under
     way when the viewing time ends is cut there, as a recorded one is.
@@ -27,7 +40,7 @@ def simulate_trials(
         part = _on_video(stimulus, model, ppd, schedule, viewing)
     else:
         part = Scene(stimulus, model, ppd).sample_schedule(schedule, viewing)
-    rows, end_ms = part.rows, schedule.duration_ms[part.rows["observer"] - 1]
+    rows, end_ms = part.rows, schedule.duration_ms[part.rows["observer"] - schedule.numbers[0]]
     rows["duration_ms"] = np.minimum(rows["duration_ms"], end_ms - rows["onset_ms"])
     return replace(part, rows=rows[rows["duration_ms"] >= 1])
 

@@ -1,6 +1,5 @@
 """Simulating as a batch's work: some observers on one input, which any worker can do."""
 
-import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -11,7 +10,7 @@ import numpy as np
 
 from gazeforage.batches.work import BatchTask, BatchWork, OutputFile, TaskResult, new_draft
 from gazeforage.image_scanpaths import ImageScanpaths
-from gazeforage.io.map_files import MapSource, load_map, maps_for
+from gazeforage.io.map_files import MapSource, describe_maps, load_map, maps_for
 from gazeforage.io.tables import Block, format_of
 from gazeforage.model import Model
 from gazeforage.perception.images import ImageSource
@@ -19,6 +18,7 @@ from gazeforage.records import record_settings
 from gazeforage.samples import FrameGaze, Tracker
 from gazeforage.scene import Scene
 from gazeforage.settings import MOST_FIXATIONS_PER_SECOND, Viewing
+from gazeforage.variety import CANDIDATES
 from gazeforage.visits import tally_visits
 
 if TYPE_CHECKING:
@@ -93,16 +93,19 @@ class ScanpathWork(BatchWork):
     def map_paths(self) -> list[Path]:
         return [source for source in self.maps.values() if isinstance(source, Path)]
 
-    def record_settings(self) -> dict[str, Any]:
-        def described(source: MapSource) -> str:
-            if isinstance(source, Path):
-                return str(source)
-            return "array " + hashlib.sha256(np.asarray(source, float).tobytes()).hexdigest()[:16]
+    @property
+    def draws_loop(self) -> bool:
+        """The loop's figure steps through a plain sample, so it would misreport any other."""
+        viewing = self.viewing
+        return (
+            not (viewing.start or viewing.history or viewing.typical) and viewing.temperature == 1
+        )
 
+    def record_settings(self) -> dict[str, Any]:
         return record_settings(self.model, self.viewing) | {
             "ppd": self.ppd,
             "whole_videos": self.whole_videos,
-            "maps": {role: described(source) for role, source in self.maps.items()},
+            "maps": describe_maps(self.maps),
             "tracker": self.tracker and asdict(self.tracker),
         }
 
@@ -110,7 +113,7 @@ class ScanpathWork(BatchWork):
         return self.record_settings() | asdict(self.outputs)
 
     def task_seconds(self, task: BatchTask) -> float:
-        walking_s = len(task.observers) * self._seconds_per_observer()
+        walking_s = len(task.observers) * self._seconds_per_observer
         return PERCEIVING_S + walking_s + DRAWING_S * bool(self.outputs.plot)
 
     def folders(self) -> list[OutputFile]:
@@ -121,18 +124,22 @@ class ScanpathWork(BatchWork):
         outputs = self.outputs
         if task.input.is_video:
             return [outputs.picture(task.stem, ".gaze.mp4")] if outputs.plot else []
-        endings = [f".{name}.{outputs.plot_format}" for name in ("scanpaths", "heatmap", "loop")]
-        endings += [".loop.gif"] * outputs.animate
+        names = ["scanpaths", "heatmap", *["loop"] * self.draws_loop]
+        endings = [f".{name}.{outputs.plot_format}" for name in names]
+        endings += [".loop.gif"] * (self.draws_loop and outputs.animate)
         pictures = [outputs.picture(task.stem, ending) for ending in endings if outputs.plot]
         return [*pictures, outputs.graph_file(task.stem)] if outputs.graph else pictures
 
     def split(self, task: BatchTask) -> Iterator[BatchTask]:
+        return self.in_parts(task, self.viewing.observers, self._seconds_per_observer)
+
+    def in_parts(self, task: BatchTask, scanpaths: int, seconds_each: float) -> Iterator[BatchTask]:
         """Only what goes to a file is split by observers; the observers of a video share it."""
-        everyone = range(1, self.viewing.observers + 1)
+        everyone = range(1, scanpaths + 1)
         task = task._replace(maps=maps_for(self.maps, task.input.name, task.stem))
         step = len(everyone)
         if self.outputs.output and not task.input.is_video:
-            step = max(1, int(1 / self._seconds_per_observer()))
+            step = max(1, int(1 / seconds_each))
         for first in range(0, len(everyone), step):
             yield task._replace(observers=everyone[first : first + step])
 
@@ -152,16 +159,22 @@ class ScanpathWork(BatchWork):
             for number, block in enumerate(self._blocks(table, part, video)):
                 name = f"{table} {number}" if number else table
                 result.pieces[name] = format_of(path).encode(block)
-        result.pieces["about"] = json.dumps([about, len(part.rows)]).encode()
+        result.pieces["counts"] = np.array(
+            [len(task.observers), len(part.rows)], np.int64
+        ).tobytes()
+        if task.observers.start == 1:
+            result.pieces["about"] = json.dumps(about).encode()
         if overlay:
             result.files.append((self.files(task)[0], overlay))
         if scene and outputs.graph:
             result.pieces["visits"] = tally_visits(part.columns()).tobytes()
         if scene and outputs.plot and task.observers.start == 1:
-            from gazeforage.pictures.plot_files import render_pictures
+            from gazeforage.pictures.plot_files import render_loop, render_pictures
 
-            seed = self.viewing.seed
-            pictures = render_pictures(scene, part, seed, outputs.plot_format, outputs.animate)
+            pictures = render_pictures(scene, part, outputs.plot_format)
+            if self.draws_loop:
+                seed = self.viewing.seed
+                pictures |= render_loop(scene, part, seed, outputs.plot_format, outputs.animate)
             result.files += [(outputs.picture(task.stem, end), p) for end, p in pictures.items()]
         return result
 
@@ -180,6 +193,8 @@ class ScanpathWork(BatchWork):
             return SimulatedInput(part, part.geometry, scene)
         from gazeforage.video.simulation import simulate_video
 
+        if viewing.typical or viewing.history:
+            raise ValueError("typical scanpaths and histories are for still images, not for videos")
         maps: dict[str, Any] = {role: load_map(source) for role, source in task.maps.items()}
         video = simulate_video(
             item.path,
@@ -189,6 +204,8 @@ class ScanpathWork(BatchWork):
             fixations=viewing.fixations,
             ppd=item.ppd,
             seed=viewing.seed,
+            start=viewing.start,
+            temperature=viewing.temperature,
             name=item.name,
             overlay=overlay,
             keep_damaged=keep_damaged,
@@ -202,7 +219,7 @@ class ScanpathWork(BatchWork):
         self, table: str, part: ImageScanpaths, video: "VideoScanpaths | None"
     ) -> Iterator[Block]:
         if table == "fixations":
-            yield part.columns()
+            yield part.table()
         elif table == "frame_gaze" and video:
             gaze = {name: values.to_numpy() for name, values in video.gaze_frame().items()}
             yield gaze | {"image": part.name}
@@ -220,11 +237,14 @@ class ScanpathWork(BatchWork):
                 own = replace(part, rows=part.rows[observers == number])
                 yield own.samples(self.tracker, frames)
 
+    @property
     def _seconds_per_observer(self) -> float:
+        return self.seconds_per_scanpath(self.viewing.fixations or 0, self.viewing.duration or 0)
+
+    def seconds_per_scanpath(self, count: int, duration_s: float) -> float:
         """Of computing, roughly. It refuses a scanpath that is too long for one task."""
-        viewing = self.viewing
-        seconds = viewing.duration or 2 * (viewing.fixations or 0) / MOST_FIXATIONS_PER_SECOND
-        fixations = 1 + (viewing.fixations or seconds * MOST_FIXATIONS_PER_SECOND)
+        seconds = max(duration_s, 2 * count / MOST_FIXATIONS_PER_SECOND)
+        fixations = 1 + max(count, duration_s * MOST_FIXATIONS_PER_SECOND)
         samples = seconds * self.tracker.rate_hz if self.tracker else 0
         if self.outputs.output and max(fixations - 1, samples) > MAX_ROWS_PER_SCANPATH:
             raise ValueError(
@@ -232,4 +252,5 @@ class ScanpathWork(BatchWork):
                 "samples; ask for shorter ones"
             )
         most = FOVEATED_FIXATIONS_PER_TASK if self.model.foveates else FIXATIONS_PER_TASK
-        return max(fixations / most, (samples + 1) / SAMPLES_PER_TASK)
+        drawn = fixations * (CANDIDATES if self.viewing.typical else 1)
+        return max(drawn / most, (samples + 1) / SAMPLES_PER_TASK)

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,10 @@ def simulate_to_file(
         Images, videos, or folders of them.
     output
         The table of fixations: .csv, .parquet or .json. Its record is written beside it.
-    model, ppd, observers, duration, fixations, seed, saliency, value, priority
+    model, ppd, saliency, value, priority
         As in `simulate`.
+    observers, duration, fixations, seed, start, history, temperature, typical
+        Likewise.
     samples, rate_hz, noise_deg, blinks_per_minute
         A table for gaze samples, and the arguments of `Scanpaths.samples`.
     frame_gaze
@@ -93,56 +96,74 @@ def simulate_to_file(
     >>> summary.scanpaths, summary.fixations
     (15, 150)
     """
-    given = {name: value for name, value in options.items() if value is not None}
-    groups = (Viewing, SimulationOutputs, Tracker, BatchOptions)
-    viewing, outputs, tracker, running = (_fields_of(group, given) for group in groups)
-    if unknown := given.keys() - {*viewing, *outputs, *tracker, *running, *ROLES}:
-        raise TypeError(f"simulate_to_file() got an unexpected keyword argument {min(unknown)!r}")
-    work = ScanpathWork(
-        load_model(model),
-        Viewing(**viewing),
-        "duration" not in given,
-        None if ppd is None else pixels_per_degree(ppd, 1, 1),
-        given_maps(**{role: given.get(role) for role in ROLES}),
-        SimulationOutputs(Path(output), **outputs),
-        Tracker(**tracker) if "samples" in given else None,
-    )
+    given = given_options(options)
+    ppd = None if ppd is None else pixels_per_degree(ppd, 1, 1)
+    work = ScanpathWork(ppd=ppd, **work_arguments(model, output, given))
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    items = list_inputs(paths, work.ppd, exclude=work.map_paths)
-    _refuse_idle_options(given, items)
+    return write_scanpaths(work, list_inputs(paths, ppd, exclude=work.map_paths), given, [model])
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `simulate_to_file`'s that are not None."""
+    groups = (Viewing, SimulationOutputs, Tracker, BatchOptions)
+    if unknown := options.keys() - {f.name for group in groups for f in fields(group)} - {*ROLES}:
+        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def work_arguments(model: ModelLike, output: PathLike, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, gathered into the objects that a `ScanpathWork` takes."""
+    return {
+        "model": load_model(model),
+        "viewing": Viewing.of(**_fields_of(Viewing, given)),
+        "whole_videos": "duration" not in given,
+        "maps": given_maps(**{role: given.get(role) for role in ROLES}),
+        "outputs": SimulationOutputs(Path(output), **_fields_of(SimulationOutputs, given)),
+        "tracker": Tracker(**_fields_of(Tracker, given)) if "samples" in given else None,
+    }
+
+
+def write_scanpaths(
+    work: ScanpathWork, items: list[InputFile], given: Mapping[str, Any], also_read: list[Any]
+) -> SimulationSummary:
+    """Run the batch. Whatever is a path in `also_read` is kept from being replaced."""
+    _refuse_idle_options(work, given, items)
     table = work.outputs.tables["fixations"]
     tables = [OutputFile(path, TABLE_KINDS[name]) for name, path in work.outputs.tables.items()]
     tables.append(OutputFile(record_path(table), RECORD))
-    model_file = model if isinstance(model, str | os.PathLike) else None
-    batch = Batch(work, items, BatchOptions(**running), tables, [model_file])
+    paths = [path for path in also_read if isinstance(path, str | os.PathLike)]
+    batch = Batch(work, items, BatchOptions(**_fields_of(BatchOptions, given)), tables, paths)
     with batch.run(spool_folder(table)):
-        if not batch.done:
-            return SimulationSummary(0, 0, 0, batch.skipped, [])
-        fixations, files = _join_pieces(batch, work)
-    scanpaths, problems = batch.done * work.viewing.observers, batch.skipped | batch.damaged
-    return SimulationSummary(batch.done, scanpaths, fixations, problems, files)
+        files = _join_pieces(batch, work) if batch.done else []
+        counts = sum((np.frombuffer(p, np.int64) for _, p in batch.pieces("counts")), np.zeros(2))
+    scanpaths, fixations = map(int, counts)
+    return SimulationSummary(batch.done, scanpaths, fixations, batch.skipped | batch.damaged, files)
 
 
 def _fields_of(group: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     return {field.name: given[field.name] for field in fields(group) if field.name in given}
 
 
-def _refuse_idle_options(given: Mapping[str, Any], items: list[InputFile]) -> None:
+def _refuse_idle_options(
+    work: ScanpathWork, given: Mapping[str, Any], items: list[InputFile]
+) -> None:
     if _fields_of(Tracker, given) and "samples" not in given:
         raise ValueError("a rate, noise or blinks are for gaze samples; add --samples FILE")
     drawing = given.keys() & {"plot_format", "animate"}
     if drawing and "plot" not in given:
         raise ValueError("--plot-format and --no-animate are for pictures; add --plot DIR")
+    if "animate" in given and not work.draws_loop:
+        raise ValueError("the loop is drawn only for plain samples; leave out --[no-]animate")
     if "frame_gaze" in given and not any(item.is_video for item in items):
         raise ValueError("per-frame gaze is for videos, and no input is one; use --samples")
-    for_images = drawing | given.keys() & {"graph"}
+    for_images = drawing | {name for name in ("graph", "typical") if given.get(name)}
     if for_images and all(item.is_video for item in items):
         option = "--" + min(for_images).replace("_", "-")
         raise ValueError(f"{option} is for still images, and no input is one; leave it out")
 
 
-def _join_pieces(batch: Batch, work: ScanpathWork) -> tuple[int, list[Path]]:
-    """Returns the count of fixations and the tables' paths. The fixations' is stored last."""
+def _join_pieces(batch: Batch, work: ScanpathWork) -> list[Path]:
+    """Returns the tables' paths. That of the fixations is stored last."""
     paths = work.outputs.tables
     drafts = {name: batch.scratch / name for name in paths if next(batch.pieces(name), None)}
     for name, draft in drafts.items():
@@ -151,30 +172,18 @@ def _join_pieces(batch: Batch, work: ScanpathWork) -> tuple[int, list[Path]]:
         _write_graphs(batch, work)
     for name in drafts.keys() - {"fixations"}:
         batch.store(OutputFile(paths[name], TABLE_KINDS[name]), drafts[name])
-    fixations = 0
-
-    def images() -> Iterable[tuple[str, Any]]:
-        nonlocal fixations
-        for task, piece in batch.pieces("about"):
-            about, count = json.loads(piece)
-            fixations += count
-            if task.observers.start == 1:
-                yield task.input.name, about
-
+    images = ((task.input.name, json.loads(piece)) for task, piece in batch.pieces("about"))
     table, settings = paths["fixations"], work.record_settings()
     settings["skipped"] = sorted(batch.skipped)
-    with writing_table(table, batch.guard, settings, images(), work.model) as scratch:
+    with writing_table(table, batch.guard, settings, images, work.model) as scratch:
         shutil.move(drafts["fixations"], scratch)
-    return fixations, [*(paths[name] for name in drafts), record_path(table)]
+    return [*(paths[name] for name in drafts), record_path(table)]
 
 
 def _write_graphs(batch: Batch, work: ScanpathWork) -> None:
     import networkx as nx
 
-    total: Any = 0
-    for task, piece in batch.pieces("visits"):
-        total = total + np.frombuffer(piece)
-        if task.observers.stop > work.viewing.observers:
-            nx.write_graphml(visit_graph(total), buffer := io.BytesIO())
-            batch.store(work.outputs.graph_file(task.stem), buffer.getvalue())
-            total = 0
+    for stem, pieces in groupby(batch.pieces("visits"), lambda piece: piece[0].stem):
+        tally: Any = sum(np.frombuffer(piece) for _, piece in pieces)
+        nx.write_graphml(visit_graph(tally), buffer := io.BytesIO())
+        batch.store(work.outputs.graph_file(stem), buffer.getvalue())

@@ -58,6 +58,7 @@ class BatchTask(NamedTuple):
     stem: str
     observers: range = range(1, 2)
     maps: Mapping[str, Any] = {}
+    trials: Any = None  # the recorded ones that its scanpaths stand for
 
     @property
     def files_read(self) -> list[Path]:

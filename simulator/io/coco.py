@@ -1,7 +1,7 @@
 """Writing scanpaths as JSON in the style of COCO-Search18: a list with one record for each."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -22,8 +22,12 @@ PER_SCANPATH = (
 FIELD_NAMES = {"image": "name", "observer": "subject", "x": "X", "y": "Y", "duration_ms": "T"}
 
 
-def coco_records(frame: pd.DataFrame) -> Iterator[str]:
-    """One line of JSON for each scanpath of a table whose scanpaths' rows are adjacent."""
+def coco_records(frame: pd.DataFrame, of_trials: Collection[str] = ()) -> Iterator[str]:
+    """One line of JSON for each scanpath of a table whose scanpaths' rows are adjacent.
+
+    The columns `of_trials` also hold one value for a scanpath.
+    """
+    single = {*PER_SCANPATH, *of_trials}
     keys = frame[["image", "observer"]]
     starts = np.flatnonzero((keys != keys.shift()).any(axis=1)).tolist()
     columns = {
@@ -32,9 +36,7 @@ def coco_records(frame: pd.DataFrame) -> Iterator[str]:
     }
     for start, stop in pairwise([*starts, len(frame)]):
         record = {
-            FIELD_NAMES.get(name, name): values[
-                start if name in PER_SCANPATH else slice(start, stop)
-            ]
+            FIELD_NAMES.get(name, name): values[start if name in single else slice(start, stop)]
             for name, values in columns.items()
         }
         yield json.dumps(record | {"length": stop - start}, separators=(",", ":"))

@@ -1,5 +1,6 @@
 """A user's own saliency, value or priority maps, from files."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,6 +29,19 @@ def given_maps(**sources: MapSource | None) -> dict[str, MapSource]:
         elif source is not None:
             maps[role] = source
     return maps
+
+
+def describe_maps(maps: Mapping[str, MapSource]) -> dict[str, str]:
+    """For a record: each one's path, or else its checksum."""
+
+    def described(source: MapSource) -> str:
+        if isinstance(source, Path):
+            return str(source)
+        if callable(source):
+            return "function " + getattr(source, "__name__", type(source).__name__)
+        return "array " + hashlib.sha256(np.asarray(source, float).tobytes()).hexdigest()[:16]
+
+    return {role: described(source) for role, source in maps.items()}
 
 
 def maps_for(maps: Mapping[str, MapSource], name: str, stem: str) -> dict[str, MapSource]:

@@ -12,8 +12,8 @@ from gazeforage.io.csv_writer import csv_bytes
 if TYPE_CHECKING:
     import pandas as pd
 
-# Columns by name. One that holds a single value for the whole block is a scalar; arrays of text
-# hold only our own plain words.
+# Columns by name. One that holds a single value for the whole block is a scalar. In an array of
+# text, None is a missing value.
 Block = dict[str, Any]
 ROW_GROUP = 250_000
 DECIMALS = {"x": 3, "y": 3, "time_ms": 3, "onset_ms": 2, "duration_ms": 2}
@@ -45,15 +45,18 @@ def _encode_arrow(block: Block) -> bytes:
 
     def column(values: Any) -> pa.Array:
         # From buffers, since `pa.array` imports pandas: 50 MB more in every worker.
+        known = None
         if isinstance(values, str):
             text, lengths = values.encode() * count, np.full(count, len(values.encode()))
         elif (array := np.broadcast_to(values, count)).dtype == object:
-            text, lengths = "".join(array).encode(), np.fromiter(map(len, array), int, count)
+            cells = [(cell or "").encode() for cell in array]
+            text, lengths = b"".join(cells), np.fromiter(map(len, cells), int, count)
+            known = pa.py_buffer(np.packbits(lengths > 0, bitorder="little"))
         else:
             content = pa.py_buffer(np.ascontiguousarray(array))
             return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), count, [None, content])
         offsets = pa.py_buffer(np.r_[0, np.cumsum(lengths)])
-        return pa.Array.from_buffers(pa.large_string(), count, [None, offsets, pa.py_buffer(text)])
+        return pa.Array.from_buffers(pa.large_string(), count, [known, offsets, pa.py_buffer(text)])
 
     count = len(block["x"])
     table = pa.Table.from_arrays([column(values) for values in block.values()], list(block))
@@ -90,7 +93,8 @@ def _join_parquet(pieces: Iterable[bytes], path: Path) -> None:
 def _encode_coco(block: Block) -> bytes:
     from gazeforage.io.coco import coco_records
 
-    return "\n".join(coco_records(to_frame([block]))).encode()
+    of_trials = list(block)[list(block).index("pixels_per_degree") + 1 :]
+    return "\n".join(coco_records(to_frame([block]), of_trials)).encode()
 
 
 def _join_coco(pieces: Iterable[bytes], path: Path) -> None:

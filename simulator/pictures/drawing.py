@@ -98,7 +98,9 @@ def plot_scanpaths(
     size = 1.0 if len(paths) <= MOST_IN_LEGEND else 0.7
     size *= np.clip(max(axes.bbox.size) / figure.dpi / SIDE_IN, 0.65, 1)
     for path, colour in zip(paths, itertools.cycle(COLOURS)):
-        draw_scanpath(axes, path, colour, size, f"observer {path['observer'][0]}")
+        number = path["observer"][0]
+        name = part.labels["observer"][number - 1].replace("$", r"\$") if part.labels else number
+        draw_scanpath(axes, path, colour, size, f"observer {name}")
     if ax is None:
         if len(paths) <= MOST_IN_LEGEND:
             spacing: dict[str, Any] = {"handletextpad": 0, "columnspacing": 0.6, "borderpad": 0}

@@ -10,18 +10,20 @@ from gazeforage.scene import Scene
 LOOP_INDEX, MOST_ANIMATED = 5, 15
 
 
-def render_pictures(
+def render_pictures(scene: Scene, part: ImageScanpaths, format: str) -> dict[str, bytes]:
+    """The content of the scanpaths' and the heat map's files, by the end of their names."""
+    part = replace(part, source=scene.image)
+    figures = {"scanpaths": plot_scanpaths(part), "heatmap": plot_heat_map(part)}
+    return {f".{name}.{format}": figure_bytes(figure, format) for name, figure in figures.items()}
+
+
+def render_loop(
     scene: Scene, part: ImageScanpaths, seed: int, format: str, animate: bool
 ) -> dict[str, bytes]:
-    """The content of each file, by the end of its name. The loop is the first observer's."""
-    part = replace(part, source=scene.image)
+    """Likewise for the first observer's loop."""
     last_index = int(next(part.by_observer())["index"][-1])
-    figures = {
-        "scanpaths": plot_scanpaths(part),
-        "heatmap": plot_heat_map(part),
-        "loop": plot_loop(scene, min(last_index, LOOP_INDEX), 1, seed),
-    }
-    files = {f".{name}.{format}": figure_bytes(figure, format) for name, figure in figures.items()}
+    figure = plot_loop(scene, min(last_index, LOOP_INDEX), 1, seed)
+    files = {f".loop.{format}": figure_bytes(figure, format)}
     if animate:
         files[".loop.gif"] = loop_gif(scene, min(last_index, MOST_ANIMATED), 1, seed)
     return files

@@ -17,6 +17,7 @@ from gazeforage.perception.video import VideoWriter
 EFFECTS = {
     "simulate ../a.png -o o.csv": [
         *("--model paper", "--observers 2", "--duration 1", "--fixations 2", "--ppd 5", "--seed 1"),
+        *("--start 10,20", "--temperature 0.5", "--typical"),
         *("--output o.parquet", "--samples s.csv", "--graph g"),
         *("--value ../map.npy", "--saliency ../map.npy", "--priority ../map.npy"),
     ],
@@ -28,8 +29,13 @@ EFFECTS = {
     ],
     "simulate ../clip.mp4 -o o.csv": [
         *("--model paper", "--observers 2", "--duration 0.5", "--fixations 1", "--ppd 5"),
+        *("--start 10,20", "--temperature 0.5"),
         *("--seed 1", "--samples s.csv", "--frame-gaze f.csv", "--plot p"),
         *("--value ../map.npy", "--saliency ../map.npy", "--priority ../map.npy"),
+    ],
+    "simulate --like ../study -o o.csv": [
+        *("--repeats 2", "--model paper", "--seed 1", "--temperature 0.5", "--typical"),
+        *("--first-is onset", "--samples s.csv", "--graph g", "--plot p", "--value ../map.npy"),
     ],
     "saliency ../a.png -o m": ["--output n", "--model centre", "--features"],
     "saliency ../a.png -o m --model human": ["--ppd 5"],
@@ -49,9 +55,19 @@ REFUSALS = {
         "--no-animate": "add --plot",
         "--frame-gaze f.csv": "for videos",
         "--duration 1 --fixations 2": "not both",
+        "--like ../study": "not both",
+        "--repeats 2": "for --like",
+        "--first-is onset": "for --like",
+        "--start 10": "X,Y in pixels",
+        "--typical --plot p --no-animate": "only for plain samples",
     },
+    "simulate --like ../study -o o.csv": dict.fromkeys(
+        ["--observers 2", "--duration 1", "--fixations 2", "--start 1,1", "--ppd 5"],
+        "trials decide",
+    ),
     "simulate ../clip.mp4 -o o.csv": {
         "--graph g": "for still images",
+        "--typical": "for still images",
         "--plot p --plot-format pdf": "for still images",
         "--plot p --no-animate": "for still images",
     },
@@ -75,6 +91,11 @@ RUNNING = {"--jobs", "--scheduler", "--restart", "--force"}
 def inputs(tmp_path_factory):
     folder, street = tmp_path_factory.mktemp("inputs"), gf.sample_image()
     Image.fromarray(street[::2, ::2]).save(folder / "a.png")
+    (folder / "study" / "images").mkdir(parents=True)
+    shutil.copy(folder / "a.png", folder / "study" / "images")
+    (folder / "study" / "images.csv").write_text("image,width,height,ppd\na.png,400,300,12")
+    rows = [f"a.png,anna,{index},{40 * index},30" for index in range(1, 6)]
+    (folder / "study" / "fixations.csv").write_text("\n".join(["image,observer,index,x,y", *rows]))
     np.save(folder / "map.npy", np.eye(3))
     with VideoWriter(folder / "clip.mp4") as writer:
         for frame in range(8):
