@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from gazeforage.batches.to_file import (
+    SimulationOptions,
     SimulationSummary,
     given_options,
     work_arguments,
@@ -134,7 +135,8 @@ def simulate_like(
     >>> import gazeforage as gf
     >>> Path("study/images").mkdir(parents=True)
     >>> Image.fromarray(gf.sample_image()).save("study/images/a.png")
-    >>> _ = Path("study/images.csv").write_text("image,width,height,ppd\\na.png,800,600,24")
+    >>> sizes = "image,width,height,pixels_per_degree\\na.png,800,600,24"
+    >>> _ = Path("study/images.csv").write_text(sizes)
     >>> rows = "image,observer,index,x,y\\na.png,anna,0,90,80\\na.png,anna,1,400,300"
     >>> _ = Path("study/fixations.csv").write_text(rows)
     >>> gf.simulate_like("study").fixations.loc[0, ["observer", "x", "y"]].tolist()
@@ -160,15 +162,15 @@ def simulate_like_to_file(
     model: ModelLike = "human",
     *,
     repeats: int = 1,
-    **options: Any,
+    **options: Unpack[SimulationOptions],
 ) -> SimulationSummary:
     """Do what `gazeforage simulate --like` does: `simulate_like` as a batch that writes a table.
 
     It takes the options of `simulate_to_file`, but for those that the trials give.
     """
-    if fixed := [name for name in GIVEN_BY_TRIALS if options.pop(name, None) is not None]:
-        raise ValueError(f"with --like, the data set's trials decide that; leave out --{fixed[0]}")
     given = given_options(options)
+    if fixed := [name for name in GIVEN_BY_TRIALS if name in given]:
+        raise ValueError(f"with --like, the data set's trials decide that; leave out --{fixed[0]}")
     human = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
     work = TrialWork(**work_arguments(model, output, given), trials=_trials_by_name(human, repeats))
     unmet = given.keys() & {"plot", "samples", "frame_gaze", *ROLES}

@@ -10,7 +10,7 @@ import numpy as np
 
 from gazeforage.batches.work import BatchTask, BatchWork, OutputFile, TaskResult, new_draft
 from gazeforage.image_scanpaths import ImageScanpaths
-from gazeforage.io.map_files import MapSource, describe_maps, load_map, maps_for
+from gazeforage.io.map_files import MapSource, describe_maps, load_map, maps_for, refuse_turned
 from gazeforage.io.tables import Block, format_of
 from gazeforage.model import Model
 from gazeforage.perception.images import ImageSource
@@ -95,11 +95,8 @@ class ScanpathWork(BatchWork):
 
     @property
     def draws_loop(self) -> bool:
-        """The loop's figure steps through a plain sample, so it would misreport any other."""
-        viewing = self.viewing
-        return (
-            not (viewing.start or viewing.history or viewing.typical) and viewing.temperature == 1
-        )
+        """The loop's figure steps through a sample from its start, and can show no other."""
+        return not (self.viewing.history or self.viewing.typical)
 
     def record_settings(self) -> dict[str, Any]:
         return record_settings(self.model, self.viewing) | {
@@ -173,15 +170,22 @@ class ScanpathWork(BatchWork):
 
             pictures = render_pictures(scene, part, outputs.plot_format)
             if self.draws_loop:
-                seed = self.viewing.seed
-                pictures |= render_loop(scene, part, seed, outputs.plot_format, outputs.animate)
+                viewing = self.viewing
+                pictures |= render_loop(scene, part, viewing, outputs.plot_format, outputs.animate)
             result.files += [(outputs.picture(task.stem, end), p) for end, p in pictures.items()]
         return result
 
     def open_scene(
         self, image: ImageSource, name: str, ppd: float | None, maps: Mapping[str, MapSource]
     ) -> Scene:
-        return Scene(image, self.model, ppd, name=name, **{r: load_map(m) for r, m in maps.items()})
+        arrays = {role: load_map(source) for role, source in maps.items()}
+        scene = Scene(image, self.model, ppd, name=name, **arrays)
+        for role, source in maps.items():
+            if (
+                isinstance(source, Path) and source != self.maps[role]
+            ):  # it was made for this very image
+                refuse_turned(source, np.shape(arrays[role]), (scene.height, scene.width))
+        return scene
 
     def simulate(
         self, task: BatchTask, overlay: Path | None = None, keep_damaged: bool = False

@@ -63,7 +63,7 @@ def open_spool(folder: Path, settings: Mapping[str, Any], restart: bool) -> Iter
     """Begin or resume the run that has these settings. The folder goes if the block succeeds."""
     if folder.is_dir() and any(folder.iterdir()) and not (folder / DATABASE).exists():
         raise FileExistsError(f"{folder} is in the way; move it, or choose another output")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(folder / DATABASE, timeout=1)) as database:
             database.executescript(

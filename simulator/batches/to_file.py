@@ -4,20 +4,21 @@ import io
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gazeforage.batches.runner import Batch
 from gazeforage.batches.scanpath_work import ScanpathWork, SimulationOutputs
 from gazeforage.batches.spool import spool_folder
-from gazeforage.batches.work import BatchOptions, OutputFile
+from gazeforage.batches.work import BatchOptions, BatchProgress, OutputFile
 from gazeforage.io.inputs import InputFile, list_inputs
-from gazeforage.io.map_files import ROLES, given_maps
+from gazeforage.io.map_files import ROLES, MapSource, given_maps
 from gazeforage.io.outputs import Kind, PathLike
 from gazeforage.io.tables import format_of
 from gazeforage.model import ModelLike, load_model
@@ -32,6 +33,43 @@ TABLE_KINDS: dict[str, Kind | str] = {
     "samples": "table of samples",
     "frame_gaze": "table of gaze",
 }
+
+
+class SimulationOptions(TypedDict, total=False):
+    """The keywords of `simulate_to_file`, under the objects that they are gathered into."""
+
+    ppd: float | None
+    saliency: MapSource | None
+    value: MapSource | None
+    priority: MapSource | None
+    # Viewing
+    observers: int | None
+    duration: float | None
+    fixations: int | None
+    seed: int
+    start: ArrayLike | None
+    history: ArrayLike | None
+    temperature: float
+    typical: bool
+    # SimulationOutputs
+    samples: PathLike | None
+    frame_gaze: PathLike | None
+    graph: PathLike | None
+    plot: PathLike | None
+    plot_format: str
+    animate: bool
+    # Tracker
+    rate_hz: float
+    noise_deg: float | None
+    blinks_per_minute: float
+    # BatchOptions
+    jobs: int | None
+    scheduler: str | None
+    restart: bool
+    force: bool
+    on_progress: Callable[[BatchProgress], None]
+    on_problem: Callable[[str, str], None]
+    fork: bool
 
 
 @dataclass(frozen=True)
@@ -49,9 +87,7 @@ def simulate_to_file(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     model: ModelLike = "human",
-    *,
-    ppd: float | None = None,
-    **options: Any,
+    **options: Unpack[SimulationOptions],
 ) -> SimulationSummary:
     """Do what `gazeforage simulate` does. Bad inputs are skipped, and listed in the result.
 
@@ -84,6 +120,8 @@ def simulate_to_file(
     on_progress, on_problem
         Called with the counts of tasks (`done`, `resumed`, `total`), and with the name of a
         skipped input and the reason.
+    fork
+        Start the processes by forking, at no cost. That is safe only in a process without threads.
 
     Examples
     --------
@@ -97,7 +135,7 @@ def simulate_to_file(
     (15, 150)
     """
     given = given_options(options)
-    ppd = None if ppd is None else pixels_per_degree(ppd, 1, 1)
+    ppd = pixels_per_degree(given["ppd"], 1, 1) if "ppd" in given else None
     work = ScanpathWork(ppd=ppd, **work_arguments(model, output, given))
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     return write_scanpaths(work, list_inputs(paths, ppd, exclude=work.map_paths), given, [model])
@@ -105,8 +143,7 @@ def simulate_to_file(
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those of `simulate_to_file`'s that are not None."""
-    groups = (Viewing, SimulationOutputs, Tracker, BatchOptions)
-    if unknown := options.keys() - {f.name for group in groups for f in fields(group)} - {*ROLES}:
+    if unknown := options.keys() - SimulationOptions.__annotations__.keys():
         raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
     return {name: value for name, value in options.items() if value is not None}
 
@@ -153,7 +190,7 @@ def _refuse_idle_options(
     if drawing and "plot" not in given:
         raise ValueError("--plot-format and --no-animate are for pictures; add --plot DIR")
     if "animate" in given and not work.draws_loop:
-        raise ValueError("the loop is drawn only for plain samples; leave out --[no-]animate")
+        raise ValueError("the loop is not drawn with --typical or --like; leave out --[no-]animate")
     if "frame_gaze" in given and not any(item.is_video for item in items):
         raise ValueError("per-frame gaze is for videos, and no input is one; use --samples")
     for_images = drawing | {name for name in ("graph", "typical") if given.get(name)}

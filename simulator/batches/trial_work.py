@@ -77,6 +77,6 @@ class TrialWork(ScanpathWork):
 def _check_size(trials: StimulusTrials, width: int, height: int) -> None:
     if (width, height) != trials.size:
         raise ValueError(
-            f"{trials.path} is not {trials.size[0]}x{trials.size[1]}, as the data set says, but "
-            f"{width}x{height}; mend its images.csv"
+            f"{trials.path.absolute()} is not {trials.size[0]}x{trials.size[1]}, as the data set "
+            f"says, but {width}x{height}; mend its images.csv"
         )

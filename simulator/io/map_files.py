@@ -62,8 +62,22 @@ def load_map(source: MapSource) -> ArrayLike:
         raise FileNotFoundError(
             f"{path} has no map for it; give the map the image's name, with {', '.join(SUFFIXES)}"
         )
-    if path.suffix.lower() != ".npy":
-        return read_grey_map(path)
+    values = _read_array(path) if path.suffix.lower() == ".npy" else read_grey_map(path)
+    if not values.any():
+        raise ValueError(
+            f"{path} is zero everywhere, so it shows nowhere to look; check its export"
+        )
+    return values
+
+
+def refuse_turned(path: Path, shape: tuple[int, ...], image_shape: tuple[int, int]) -> None:
+    """Raise if a map has its image's proportions, but on its side."""
+    own, lean = (np.log(sides[0] / sides[1]) for sides in (shape, image_shape))
+    if abs(lean) > 0.1 and abs(lean + own) < 0.05:
+        raise ValueError(f"{path} lies on its side; a map is [y, x], upright as its image is shown")
+
+
+def _read_array(path: Path) -> np.ndarray:
     try:
         values = np.lib.format.open_memmap(path, "r")
     except (ValueError, EOFError) as error:

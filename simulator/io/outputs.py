@@ -153,6 +153,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.partial{Path(path).suffix}")
     try:
+        if target.exists():
+            scratch.touch(0o600)  # the file may be private
         yield scratch
         if target.exists():
             shutil.copymode(target, scratch)

@@ -1,11 +1,13 @@
 """The files that `--plot` draws for one image."""
 
 from dataclasses import replace
+from typing import Any
 
 from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.pictures.drawing import figure_bytes, plot_heat_map, plot_scanpaths
 from gazeforage.pictures.loop_figure import loop_gif, plot_loop
 from gazeforage.scene import Scene
+from gazeforage.settings import Viewing
 
 LOOP_INDEX, MOST_ANIMATED = 5, 15
 
@@ -18,12 +20,15 @@ def render_pictures(scene: Scene, part: ImageScanpaths, format: str) -> dict[str
 
 
 def render_loop(
-    scene: Scene, part: ImageScanpaths, seed: int, format: str, animate: bool
+    scene: Scene, part: ImageScanpaths, viewing: Viewing, format: str, animate: bool
 ) -> dict[str, bytes]:
     """Likewise for the first observer's loop."""
     last_index = int(next(part.by_observer())["index"][-1])
-    figure = plot_loop(scene, min(last_index, LOOP_INDEX), 1, seed)
+    same: dict[str, Any] = {"start": viewing.start, "temperature": viewing.temperature}
+    figure = plot_loop(scene, min(last_index, LOOP_INDEX), 1, viewing.seed, **same)
     files = {f".loop.{format}": figure_bytes(figure, format)}
     if animate:
-        files[".loop.gif"] = loop_gif(scene, min(last_index, MOST_ANIMATED), 1, seed)
+        files[".loop.gif"] = loop_gif(
+            scene, min(last_index, MOST_ANIMATED), 1, viewing.seed, **same
+        )
     return files

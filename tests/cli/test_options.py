@@ -59,7 +59,7 @@ REFUSALS = {
         "--repeats 2": "for --like",
         "--first-is onset": "for --like",
         "--start 10": "X,Y in pixels",
-        "--typical --plot p --no-animate": "only for plain samples",
+        "--typical --plot p --no-animate": "not drawn",
     },
     "simulate --like ../study -o o.csv": dict.fromkeys(
         ["--observers 2", "--duration 1", "--fixations 2", "--start 1,1", "--ppd 5"],
@@ -93,7 +93,9 @@ def inputs(tmp_path_factory):
     Image.fromarray(street[::2, ::2]).save(folder / "a.png")
     (folder / "study" / "images").mkdir(parents=True)
     shutil.copy(folder / "a.png", folder / "study" / "images")
-    (folder / "study" / "images.csv").write_text("image,width,height,ppd\na.png,400,300,12")
+    (folder / "study" / "images.csv").write_text(
+        "image,width,height,pixels_per_degree\na.png,400,300,12"
+    )
     rows = [f"a.png,anna,{index},{40 * index},30" for index in range(1, 6)]
     (folder / "study" / "fixations.csv").write_text("\n".join(["image,observer,index,x,y", *rows]))
     np.save(folder / "map.npy", np.eye(3))

@@ -24,7 +24,9 @@ def study(tmp_path, monkeypatch):
         for count, (observer, (x, y)) in enumerate(STARTS.items(), 2):
             fixations += [f"{image},{observer},{i},{x + i},{y}" for i in range(count + 1)]
         trials += [f"{image},007,âgé,,1", f"{image},Zoë,young,1500,2", f"{image},=b,,,3"]
-    Path("study/images.csv").write_text("image,width,height,ppd\na.png,100,75,4\nb.png,100,75,4")
+    Path("study/images.csv").write_text(
+        "image,width,height,pixels_per_degree\na.png,100,75,4\nb.png,100,75,4"
+    )
     for name, lines in {"fixations": fixations, "trials": trials}.items():
         Path(f"study/{name}.csv").write_text("\n".join(lines), encoding="utf-8")
 

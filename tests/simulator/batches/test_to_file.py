@@ -267,3 +267,12 @@ def test_a_data_sets_tables_are_inputs():
 def test_a_misspelt_option_is_an_error():
     with pytest.raises(TypeError, match="'observer'"):
         run(observer=2)
+
+
+def test_an_empty_or_turned_map_file_is_refused():
+    Path("maps").mkdir()
+    np.save("maps/c.npy", np.zeros((3, 4)))
+    np.save("maps/d.npy", np.eye(8, 6))
+    problems = run(value="maps").problems
+    assert "zero everywhere" in problems["c.PNG"]
+    assert "on its side" in problems["d.png"]

@@ -93,10 +93,12 @@ def test_replacing_keeps_the_mode_and_writes_through_a_link(tmp_path):
     real, link = tmp_path / "store" / "real", tmp_path / "link.csv"
     link.symlink_to(real)
     write(link, "first")
-    real.chmod(0o600)
-    write(link, "second")
+    real.chmod(0o640)
+    with OutputGuard().writing(link, "table of boxes") as scratch:
+        scratch.write_text("second")
+        assert not scratch.stat().st_mode & 0o077
     assert link.is_symlink()
-    assert (real.read_text(), real.stat().st_mode & 0o777) == ("second", 0o600)
+    assert (real.read_text(), real.stat().st_mode & 0o777) == ("second", 0o640)
 
 
 @posix
