@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from gazeforage.cli.options import Force
+from gazeforage.cli.progress import ProgressBar
+
 
 def data(
     name: Annotated[str | None, typer.Argument(help="osie or mit1003; none lists them.")] = None,
@@ -18,17 +21,23 @@ def data(
     mirror: Annotated[
         str | None, typer.Option(metavar="URL", help="Another address of eye/ and stimuli/.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Fetch a public eye-tracking data set, or import a local copy."""
     from gazeforage.experiments import downloads
 
     if name is None:
+        if output or copy or mirror:
+            raise ValueError(f"name a data set: {' or '.join(downloads.PUBLIC_SETS)}")
         for known, source in downloads.PUBLIC_SETS.items():
             typer.echo(f"{known:8} {source.credit}")
         return
     source, folder = downloads.public_set(name), output or Path(name.lower())
+    if copy and mirror:
+        raise ValueError("give either --from or --mirror")
     if copy:
-        dataset = downloads.import_copy(source, copy, folder)
+        dataset = downloads.import_copy(source, copy, folder, force=force)
     else:
-        dataset = downloads.fetch(source, folder, mirror)
+        with ProgressBar("Downloading") as bar:
+            dataset = downloads.fetch(source, folder, mirror, force=force, on_progress=bar.update)
     typer.echo(f"{folder}: {dataset.describe()}\n{source.credit}")

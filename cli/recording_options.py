@@ -1,6 +1,7 @@
 """The options that say how to read a recording, shared by `convert` and `compare`."""
 
 import re
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,12 +30,13 @@ Placement = Annotated[
 ]
 Images = Annotated[Path | None, _option("FOLDER", "The folder of the stimuli.")]
 Image = Annotated[str | None, _option("NAME", "The stimulus, where the recording names none.")]
+Observer = Annotated[str | None, _option("NAME", "The observer, where the recording names none.")]
 Column = Annotated[
     list[str] | None,
     _option(
         "ROLE=NAME",
-        "The column that holds image, observer, trial, index, x, y, onset, duration or end. "
-        "May be repeated.",
+        "The column that holds image, observer, trial, index, x, y, onset, duration, end, event, "
+        "eye, valid or message; or the variable that holds image or observer. May be repeated.",
     ),
 ]
 Eye = Annotated[str | None, _option("left|right", "By default, the better-tracked eye.")]
@@ -50,7 +52,14 @@ Origin = Annotated[
     _option("top-left|bottom-left|centre", "Where (0, 0) is; y points up from the last two."),
 ]
 Fractions = Annotated[bool, typer.Option("--fractions", help="Positions run from 0 to 1.")]
-TimeUnit = Annotated[str | None, _option("s|ms|us", "For time columns whose names give no unit.")]
+Percent = Annotated[bool, typer.Option("--percent", help="Positions run from 0 to 100.")]
+TrustPositions = Annotated[
+    bool,
+    typer.Option("--trust-positions", help="Accept positions that seem to be in a wrong frame."),
+]
+TimeUnit = Annotated[
+    str | None, _option("s|ms|us|ns", "For time columns whose names give no unit.")
+]
 FirstIs = Annotated[
     str | None,
     _option(
@@ -81,8 +90,7 @@ def reading_settings(given: dict[str, Any]) -> tuple["Geometry", "ReadOptions"]:
     pairs = [pair.partition("=") for pair in given["column"] or []]
     if not all(name for _, _, name in pairs):
         raise ValueError("--column takes ROLE=NAME, such as --column x=GazeX")
-    plain: tuple[str, ...] = ("image", "eye", "detector", "origin", "fractions", "time_unit")
-    plain += tuple(name for name in ("first_is", "onset", "offset") if name in given)
+    plain = [field.name for field in fields(ReadOptions) if field.name in given]
     columns = {role.strip().lower(): name for role, _, name in pairs}
     return geometry, ReadOptions(columns, **{name: given[name] for name in plain})
 

@@ -1,18 +1,18 @@
 """Public eye-tracking data sets, fetched from pinned commits and checked."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 import pooch
-from rich.console import Console
-from rich.progress import track
 
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.geometry import Geometry
 from gazeforage.evaluation.recordings.reading import read_recordings
-from gazeforage.evaluation.recordings.writing import refuse_occupied, write_dataset
+from gazeforage.evaluation.recordings.writing import check_output, write_dataset
+from gazeforage.io.outputs import OutputGuard
 from gazeforage.perception.images import read_image
 
 FIXATIONS = "eye/fixations.mat"
@@ -54,28 +54,36 @@ def public_set(name: str) -> PublicSet:
     return PUBLIC_SETS[name.lower()]
 
 
-def fetch(source: PublicSet, folder: Path, mirror: str | None = None) -> Dataset:
+def fetch(
+    source: PublicSet,
+    folder: Path,
+    mirror: str | None = None,
+    *,
+    force: bool = False,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Dataset:
     """Download a set into `folder`. After an interruption, the same call goes on where it was."""
-    refuse_occupied(folder)
+    check_output(folder, "dataset", OutputGuard(force=force))
     cache = folder.absolute().with_name(f".{folder.absolute().name}.download-{source.checksum[:8]}")
     url = (mirror or source.url).rstrip("/") + "/"
     names = read_recordings(_download(url, FIXATIONS, cache, source.checksum)).images.index
-    console = Console(stderr=True)
-    for name in track(names, "Downloading", console=console, disable=not console.is_terminal):
+    for done, name in enumerate(names):
+        if on_progress:
+            on_progress(done, len(names))
         file = _download(url, f"stimuli/{name}", cache, None)
         try:
             read_image(file)
         except ValueError as error:
             file.unlink()
             raise OSError(f"{url}stimuli/{name} arrived damaged; run the command again") from error
-    dataset = import_copy(source, cache, folder)
+    dataset = import_copy(source, cache, folder, force=force)
     shutil.rmtree(cache)
     return dataset
 
 
-def import_copy(source: PublicSet, copy: Path, folder: Path) -> Dataset:
+def import_copy(source: PublicSet, copy: Path, folder: Path, *, force: bool = False) -> Dataset:
     """Make the data set from a local copy of its fixations.mat and its stimuli."""
-    refuse_occupied(folder)
+    check_output(folder, "dataset", OutputGuard(force=force))
     found = sorted(copy.rglob("fixations.mat"))
     if not found:
         raise FileNotFoundError(f"{copy} has no fixations.mat; give the folder of the data set")
@@ -91,7 +99,7 @@ def import_copy(source: PublicSet, copy: Path, folder: Path) -> Dataset:
     dataset = read_recordings(intact[0], Geometry(source.ppd), images=stimuli)
     if lost := dataset.dropped["on other stimuli"]:
         raise FileNotFoundError(f"{stimuli} lacks the images of {lost:,} fixations; copy it again")
-    write_dataset(dataset, folder, "dataset")
+    write_dataset(dataset, folder, "dataset", force=force)
     return dataset
 
 

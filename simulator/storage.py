@@ -132,7 +132,7 @@ def _read_cells(path: Path, record: Record) -> "Table":
 
     if path.suffix.lower() not in (".parquet", ".json"):
         keys = ["image", *Fixation._fields, *map(column_key, record.trial_columns)]
-        return parse_table(read_text(path), path, keys, verbatim=["image"])
+        return read_table(path, keys, verbatim=["image"])
     try:
         if path.suffix.lower() == ".parquet":
             frame = pd.read_parquet(path)

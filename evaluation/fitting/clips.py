@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from gazeforage.constants import Watching
 from gazeforage.evaluation.alignment import require_scale
 from gazeforage.evaluation.fitting.recorded import Recorded
-from gazeforage.evaluation.recordings.datasets import Dataset, match_names
+from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.geometry import Geometry
 from gazeforage.evaluation.recordings.reading import read_recordings
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials
+from gazeforage.io.names import match_names
 from gazeforage.maps import Layer, OwnMaps
 from gazeforage.model import Model
 from gazeforage.perception.motion.key_frames import KEY_INTERVAL_S

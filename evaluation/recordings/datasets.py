@@ -1,31 +1,17 @@
 """Sets of scanpaths, and the folder that holds one with its images."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from unicodedata import normalize
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.columns import (
-    positive_numbers,
-    read_delimited,
-    trial_values,
-)
-from gazeforage.evaluation.recordings.formats.recording import (
-    FIXATION_COLUMNS,
-    IMAGE_COLUMNS,
-    REPEAT_SUFFIX,
-    SCANPATH,
-    ReadOptions,
-    label_observers,
-    number_fixations,
-    trial_table,
-)
-from gazeforage.evaluation.recordings.onset import number_from_onset
-from gazeforage.io.delimited import column_key, parse_table, read_table, read_text
+from gazeforage.evaluation.recordings.account import Account, counted
+from gazeforage.evaluation.recordings.folders import read_folder
+from gazeforage.evaluation.recordings.formats.recording import REPEAT_SUFFIX, SCANPATH, ReadOptions
+from gazeforage.evaluation.recordings.geometry import Geometry
+from gazeforage.io.delimited import column_key
 from gazeforage.io.outputs import PathLike
 
 FIRST_FIXATION_RULES = ("auto", "keep", "drop")
@@ -33,15 +19,33 @@ FIRST_FIXATION_RULES = ("auto", "keep", "drop")
 
 @dataclass(frozen=True)
 class Dataset:
-    """Scanpaths with what is known of their images.
+    """Scanpaths with what is known of their images and trials.
 
-    `fixations` has the columns image, observer, index, x, y, onset_ms and duration_ms (NaN where
-    unknown), sorted by the first three. Index 0 is the fixation at onset. A saccade joins two
-    rows only if their indices differ by 1: a blink or a dropped fixation leaves a gap.
-    `images` is indexed by image and has width, height and pixels_per_degree (NaN where unknown).
-    `screen` is set while positions are still those on a screen: its size, or NaNs.
-    `trials` has a row for each scanpath, in the order of `fixations`: image, observer and whatever
-    holds for the whole trial, such as a group or `viewing_time_ms`. It follows `fixations`.
+    Attributes
+    ----------
+    fixations
+        The columns image, observer, index, x, y (pixels from the top left), onset_ms and
+        duration_ms (NaN where unknown), sorted by the first three. Index 0 is the fixation at
+        onset. A saccade joins two rows only if their indices differ by 1: a blink or a dropped
+        fixation leaves a gap.
+    images
+        Indexed by image, with width, height and pixels_per_degree (NaN where unknown).
+    trials
+        A row for each scanpath, in the order of `fixations`, which it follows: image, observer and
+        whatever holds for the whole trial, such as a group or `viewing_time_ms`.
+    screen
+        Set while positions are still those on a screen: its size, or NaNs.
+    dropped, account
+        How many fixations were left out for each reason, and what became of other rows and files.
+    notes, methods
+        Sentences on what was assumed in reading, and on how the fixations came about.
+
+    Examples
+    --------
+    >>> from gazeforage import read_recordings
+    >>> table = pd.DataFrame({"observer": [1, 1, 2], "group": list("aab"), "x": 40, "y": 30})
+    >>> read_recordings(table).groups("group")["a"].describe()
+    '2 fixations, 1 scanpath, 1 observer, 1 image'
     """
 
     fixations: pd.DataFrame
@@ -52,12 +56,12 @@ class Dataset:
     screen: tuple[float, float] | None = None
     dropped: Counter[str] = field(default_factory=Counter)
     notes: tuple[str, ...] = ()
-    methods: tuple[str, ...] = ()  # how the fixations came about, as sentences for a paper
+    methods: tuple[str, ...] = ()
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)
+    account: Account = field(default_factory=Account)
 
     def __post_init__(self) -> None:
-        names = self.fixations[SCANPATH]
-        trials = names[(names != names.shift()).any(axis=1)].drop_duplicates(ignore_index=True)
+        trials = self.fixations[SCANPATH][self._starts()].drop_duplicates(ignore_index=True)
         if known := [column for column in self.trials if column not in SCANPATH]:
             values = self.trials[known].set_axis(_keys(self.trials)).reindex(_keys(trials))
             trials = trials.join(values.reset_index(drop=True))
@@ -71,12 +75,11 @@ class Dataset:
 
     def to_frame(self) -> pd.DataFrame:
         """The fixations, with what is known of their images and trials in further columns."""
-        frame = self.fixations.join(self.images.dropna(axis=1, how="all"), on="image")
+        known = self.trials[["image"]].join(self.images.dropna(axis=1, how="all"), on="image")
         if self.screen:
-            frame = frame.assign(screen_width=self.screen[0], screen_height=self.screen[1])
-        if self.trials.shape[1] > len(SCANPATH):
-            frame = frame.merge(self.trials, "left", SCANPATH)
-        return frame
+            known = known.assign(screen_width=self.screen[0], screen_height=self.screen[1])
+        known = known.drop(columns="image").join(self.trials.drop(columns=SCANPATH))
+        return pd.concat([self.fixations, self._by_fixation(known)], axis=1)
 
     def groups(self, column: str) -> dict[str, "Dataset"]:
         """The set split by a column of `trials`, whose case and punctuation do not matter."""
@@ -92,21 +95,21 @@ class Dataset:
             raise ValueError(
                 f"{self.name} has no {name} for observer {observer} on {image}; fill it in"
             )
-        values = self.trials[name].set_axis(_keys(self.trials)).reindex(_keys(self.fixations))
+        values = self._by_fixation(self.trials[[name]])[name]
         return {
             str(value): replace(self, fixations=rows.reset_index(drop=True))
             for value, rows in self.fixations.groupby(values.to_numpy())
         }
 
     def describe(self) -> str:
-        fixations = self.fixations
+        people = self.trials["observer"].astype(str).str.replace(REPEAT_SUFFIX, "", regex=True)
         counts = {
-            "fixation": len(fixations),
-            "scanpath": int((self._places() == 0).sum()),
-            "observer": self.people().nunique(),
-            "image": fixations["image"].nunique(),
+            "fixation": len(self.fixations),
+            "scanpath": len(self.trials),
+            "observer": people.nunique(),
+            "image": self.trials["image"].nunique(),
         }
-        return ", ".join(f"{n:,} {thing}{'s' * (n != 1)}" for thing, n in counts.items())
+        return ", ".join(counted(number, thing) for thing, number in counts.items())
 
     def people(self) -> pd.Series:
         """Who made each fixation: its observer, without the mark of a repeated viewing."""
@@ -151,91 +154,40 @@ class Dataset:
     def _places(self) -> pd.Series:
         return self.fixations.groupby(["image", "observer"], sort=False).cumcount()
 
+    def _starts(self) -> np.ndarray:
+        names = self.fixations[SCANPATH]
+        return (names != names.shift()).any(axis=1).to_numpy(bool)
+
+    def _by_fixation(self, values: pd.DataFrame) -> pd.DataFrame:
+        """A table with a row for each trial, with one for each fixation."""
+        starts = self._starts()
+        trial = _keys(self.trials).get_indexer(_keys(self.fixations[starts]))
+        return values.take(trial[np.cumsum(starts) - 1]).set_axis(self.fixations.index)
+
 
 def _keys(table: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(table[SCANPATH].astype(str))
 
 
 def read_dataset(folder: PathLike, *, first_is: str | None = None) -> Dataset:
-    """Read a folder with images/, images.csv and fixations.csv, less the off-image fixations."""
-    return read_folder(Path(folder), ReadOptions(first_is=first_is)).on_image()
+    """Read a data set's folder, less the fixations that lie off their image.
 
+    Parameters
+    ----------
+    folder
+        It holds images/, images.csv, fixations.csv and perhaps trials.csv.
+    first_is
+        "onset" or "after": whether each scanpath begins with the fixation at stimulus onset. It is
+        needed only where the data leave that in doubt.
 
-def read_folder(folder: Path, options: ReadOptions) -> Dataset:
-    """A data set's folder, with every fixation that has a position."""
-    for name in ("images.csv", "fixations.csv"):
-        if not (folder / name).is_file():
-            raise FileNotFoundError(
-                f"{folder} has no {name}; a data set is a folder with images/, images.csv and "
-                "fixations.csv, as `gazeforage convert --images` writes it"
-            )
-    images = _read_images(folder / "images.csv")
-    path = folder / "fixations.csv"
-    recording = read_delimited(read_text(path), path, options)
-    if recording.samples or recording.on_screen:
-        raise ValueError(f"{path} is a tracker's export; pass it through `gazeforage convert`")
-    rows, dropped = number_fixations(recording, str(path))
-    listed = match_names(rows["image"].unique(), images.index)
-    if unknown := set(rows["image"].unique()) - set(listed):
-        raise ValueError(f"{path} has the image {min(unknown)}; add it to {folder / 'images.csv'}")
-    rows = label_observers(rows.assign(image=rows["image"].map(listed)))
-    trials = trial_table(rows, recording.trials)
-    if (folder / "trials.csv").is_file():
-        stated = _read_trials(folder / "trials.csv", images.index).reindex(_keys(trials))
-        trials = trials.assign(**stated.reset_index(drop=True))
-    files = {name: file for name in images.index if (file := folder / "images" / name).is_file()}
-    name = "/".join(folder.resolve().parts[-2:]).lstrip("/")
-    rows, note = number_from_onset(rows, images, options.first_is, str(path))
-    notes = (*recording.notes, *filter(None, [note]))
+    Examples
+    --------
+    >>> Path("study/images").mkdir(parents=True)
+    >>> _ = Path("study/images.csv").write_text("image,width,height,ppd\\na.png,800,600,24")
+    >>> _ = Path("study/fixations.csv").write_text("image,observer,x,y\\na.png,1,400,300")
+    >>> read_dataset("study").describe()
+    '1 fixation, 1 scanpath, 1 observer, 1 image'
+    """
     return Dataset(
-        rows[FIXATION_COLUMNS], images, name, folder, files, None, dropped, notes, trials=trials
-    )
-
-
-def _read_trials(path: Path, images: pd.Index) -> pd.DataFrame:
-    table = parse_table(read_text(path), path, SCANPATH, others=True)
-    table.require(*SCANPATH)
-    names = table.text("image")
-    names = names.map(match_names(names.unique(), images)).fillna(names)
-    keys = _keys(pd.DataFrame({"image": names, "observer": table.text("observer")}))
-    table.refuse(keys.duplicated(), "observer", "is listed twice for this image")
-    return trial_values(table, table.cells.columns.drop(SCANPATH)).set_axis(keys)
-
-
-def _read_images(path: Path) -> pd.DataFrame:
-    table = read_table(path, ["image", *IMAGE_COLUMNS])
-    table.require("image", *IMAGE_COLUMNS)
-    names = table.text("image")
-    table.refuse(names.duplicated().to_numpy(), "image", "is listed twice")
-    outside = names.str.contains(r"^$|^[/\\]|^\w:|(?:^|[/\\])\.\.(?:$|[/\\])").to_numpy(bool)
-    table.refuse(outside, "image", "is not a path below images/")
-    images = pd.DataFrame(index=pd.Index(names, name="image"))
-    for column in IMAGE_COLUMNS:
-        images[column] = positive_numbers(table, column)
-        table.refuse(images[column].isna().to_numpy(), column, "is empty; fill it in")
-    for column in IMAGE_COLUMNS[:2]:
-        size = images[column].to_numpy()
-        table.refuse((size % 1 != 0) | (size > 1e6), column, "is not a number of pixels")
-    return images.astype({"width": int, "height": int})
-
-
-def match_names(names: Iterable[str], among: Iterable[str]) -> dict[str, str]:
-    """For each name, its counterpart: the same name, or else the only one that is the same
-    without regard to case, then to folders, then to the extension."""
-
-    def forms(name: str) -> tuple[str, ...]:
-        path = PurePosixPath(normalize("NFC", name).casefold().replace("\\", "/"))
-        stem = path.stem if path.suffix[1:2].isalpha() else path.name
-        return name, str(path), path.name, stem
-
-    left, right = ({name: forms(name) for name in side} for side in (names, among))
-    matches: dict[str, str] = {}
-    for level in range(4):
-        counts = [Counter(form[level] for form in side.values()) for side in (left, right)]
-        taken = set(matches.values())
-        free = {form[level]: name for name, form in right.items() if name not in taken}
-        for name, form in left.items():
-            key = form[level]
-            if name not in matches and key in free and counts[0][key] == counts[1][key] == 1:
-                matches[name] = free[key]
-    return matches
+        **read_folder(Path(folder), Geometry(), ReadOptions(first_is=first_is))
+    ).on_image()

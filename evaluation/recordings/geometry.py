@@ -13,13 +13,31 @@ MISSING_SCALE = (
 )
 
 
+class MissingSettingError(ValueError):
+    """A recording cannot be read rightly until the user says something about it."""
+
+
 @dataclass(frozen=True)
 class Geometry:
     """What is known of a set-up. The scale is `ppd`, or follows from the screen and its distance.
 
-    `ppd` counts the pixels in which gaze was recorded. `placement` says where a stimulus was on
-    the screen: "centre" (unscaled), "fit" (as large as fits) or (left, top, width, height);
-    or "image" if it was shown unscaled and positions are in its own pixels already.
+    Parameters
+    ----------
+    ppd
+        Pixels per degree, in the pixels in which gaze was recorded.
+    screen_px, screen_cm
+        The screen's width and height, in pixels and in centimetres.
+    distance_cm
+        From the eye to the screen.
+    placement
+        Where the stimuli were on the screen: "centre" (unscaled), "fit" (as large as fits) or
+        (left, top, width, height); or "image" if they were shown unscaled and positions are in
+        their own pixels already. It overrules what a file states.
+
+    Examples
+    --------
+    >>> round(Geometry(screen_px=(1920, 1080), screen_cm=(53.1, 29.9), distance_cm=60).scale, 1)
+    37.9
     """
 
     ppd: float | None = None
@@ -34,6 +52,8 @@ class Geometry:
             if value is not None and not (np.size(value) == size and _positive(value)):
                 kind = "a positive number" if size == 1 else "a positive width and height"
                 raise ValueError(f"{name} must be {kind}, not {value}")
+        if self.ppd and (self.screen_cm or self.distance_cm):
+            raise ValueError("give the scale either by --ppd or by --screen-cm and --distance-cm")
         place = self.placement
         if place is None or place in PLACEMENTS:
             return
@@ -58,36 +78,15 @@ class Geometry:
         """This geometry, completed by what a file states."""
         given = {f.name: getattr(self, f.name) for f in fields(self)}
         base = replace(stated, ppd=None) if self.sets_scale else stated
+        base = replace(base, screen_cm=None, distance_cm=None) if self.ppd else base
         merged = replace(base, **{name: value for name, value in given.items() if value})
         if self.sets_scale and merged.scale is None:
             missing = [
                 n for n in ("screen_px", "screen_cm", "distance_cm") if not getattr(merged, n)
             ]
-            raise ValueError(f"the scale also needs --{' and --'.join(missing).replace('_', '-')}")
+            options = " and --".join(missing).replace("_", "-")
+            raise MissingSettingError(f"the scale also needs --{options}")
         return merged
-
-    def rectangle(self, image: str, width: float, height: float) -> tuple[float, float, float]:
-        """The left and top edge of a stimulus on the screen, and its magnification."""
-        place, screen = self.placement, self.screen_px
-        if place is None and screen and tuple(screen) == (width, height):
-            return 0.0, 0.0, 1.0
-        if place is None:
-            shown = f"a {screen[0]:g}x{screen[1]:g} screen" if screen else "the screen"
-            raise ValueError(
-                f"gaze was recorded on {shown}, and {image} is {width:g}x{height:g}; say where "
-                "it was shown: --placement centre, fit or LEFT,TOP,WIDTH,HEIGHT"
-            )
-        if not isinstance(place, str):
-            if abs(place[2] * height / (place[3] * width) - 1) > MAX_ASPECT_ERROR:
-                raise ValueError(
-                    f"{image} is {width:g}x{height:g} but was shown stretched to "
-                    f"{place[2]:g}x{place[3]:g}; resize the file to what the observers saw"
-                )
-            return place[0], place[1], place[2] / width
-        if screen is None:
-            raise ValueError(f"--placement {place} needs the screen's size: give --screen-px")
-        zoom = min(screen[0] / width, screen[1] / height) if place == "fit" else 1.0
-        return (screen[0] - zoom * width) / 2, (screen[1] - zoom * height) / 2, zoom
 
 
 def size_ratio(

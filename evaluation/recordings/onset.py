@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.recording import VIDEO_FILE
+from gazeforage.evaluation.recordings.formats.recording import VIDEO_SUFFIX
+from gazeforage.evaluation.recordings.geometry import MissingSettingError
 
 MIN_SCANPATHS, MIN_IMAGES = 8, 10
 # The spread of first fixations over that of second ones. It is 0.65 to 1 in OSIE, MIT1003 and
@@ -20,7 +21,7 @@ SHORTEST_LATENCY_MS = 80.0
 
 
 @dataclass(frozen=True)
-class Evidence:
+class OnsetSign:
     """A `reason` to think that first fixations are at onset, which may be `sure`."""
 
     reason: str
@@ -43,7 +44,7 @@ def number_from_onset(
     if evidence is None:
         return fixations, None
     if not evidence.sure:
-        raise ValueError(
+        raise MissingSettingError(
             f"{source}: the first fixations {evidence.reason}, so they may be where the eye was "
             "when the stimulus appeared. If so, give --first-is onset; if each follows a saccade "
             "on the stimulus, give --first-is after"
@@ -54,17 +55,17 @@ def number_from_onset(
     )
 
 
-def onset_evidence(fixations: pd.DataFrame, images: pd.DataFrame) -> Evidence | None:
+def onset_evidence(fixations: pd.DataFrame, images: pd.DataFrame) -> OnsetSign | None:
     """What shows that index 1 is the fixation at onset, in a table without an index 0."""
-    if images.index.str.contains(VIDEO_FILE).all():
+    if images.index.str.contains(rf"(?i)\.(?:{VIDEO_SUFFIX})$").all():
         return None  # on video, the first fixation counts like any other
     first, second = (fixations[fixations["index"] == index] for index in (1, 2))
     if (first["onset_ms"] < 0).mean() > 0.5:
-        return Evidence("began before their stimulus appeared", True)
+        return OnsetSign("began before their stimulus appeared", True)
     if min(len(first), len(second)) < MIN_SCANPATHS:
         return None
     if first["duration_ms"].isna().all() and second["duration_ms"].notna().mean() > 0.5:
-        return Evidence("are the only ones without a duration", True)
+        return OnsetSign("are the only ones without a duration", True)
     evidence = _from_places(first, second, images)
     if evidence is None or evidence.sure:
         return evidence
@@ -72,13 +73,13 @@ def onset_evidence(fixations: pd.DataFrame, images: pd.DataFrame) -> Evidence | 
     if SHORTEST_LATENCY_MS < latency < 10 * SHORTEST_LATENCY_MS:
         return None
     if latency < SHORTEST_LATENCY_MS:
-        return Evidence(f"{evidence.reason}, and begin with their trial", True)
+        return OnsetSign(f"{evidence.reason}, and begin with their trial", True)
     return evidence
 
 
 def _from_places(
     first: pd.DataFrame, second: pd.DataFrame, images: pd.DataFrame
-) -> Evidence | None:
+) -> OnsetSign | None:
     now, then = _spread(first, images), _spread(second, images)
     count = first["image"].nunique()
     # Chance alone draws a few fixations together, and so does a face on one of a few pictures.
@@ -86,18 +87,18 @@ def _from_places(
     margin_within = np.exp(3 / np.sqrt(max(len(first) - count, 1)) + 1.5 / count)
     if now.across * margin < DOUBTFUL * then.across:
         sure = now.across * margin < CROSS * then.across
-        return Evidence("lie together whatever the picture", sure)
+        return OnsetSign("lie together whatever the picture", sure)
     if now.within == 0 < then.within:
-        return Evidence("all lie at one place", True)
+        return OnsetSign("all lie at one place", True)
     if count < MIN_IMAGES:
         central = now.off_centre * margin < CROSS * then.off_centre
-        return Evidence("lie in the middle", False) if central else None
+        return OnsetSign("lie in the middle", False) if central else None
     if now.within * margin_within < DOUBTFUL * then.within:
-        return Evidence("lie together on each picture", now.within < CROSS / 2 * then.within)
+        return OnsetSign("lie together on each picture", now.within < CROSS / 2 * then.within)
     if now.closest / now.across > max(0.85, 1.3 * margin_within * then.closest / then.across):
-        return Evidence("do not depend on the picture, as the next ones do", False)
+        return OnsetSign("do not depend on the picture, as the next ones do", False)
     if now.closest / now.across * margin_within < 0.6 * then.closest / then.across:
-        return Evidence("are more alike on each picture than the next ones", False)
+        return OnsetSign("are more alike on each picture than the next ones", False)
     return None
 
 

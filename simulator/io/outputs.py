@@ -82,6 +82,17 @@ class OutputGuard:
             if kind.recognises is None:
                 _note_results(target.parent, [_entry(kind, target.name, scratch)])
 
+    def check_folder(self, path: PathLike, kind: str) -> list[str]:
+        """`check` for a folder. Returns the files in it that are of an earlier such result."""
+        folder = _real(path)
+        if folder.exists() and not folder.is_dir():
+            raise FileExistsError(f"{path} is a file; give the name of a folder")
+        present = _names_below(folder)
+        earlier = [name for name in present if _is_listed(folder, name, Kind(kind))]
+        if present and not (earlier or self.force):
+            raise FileExistsError(f"{path} exists already and is no {kind} {_NOT_OURS}")
+        return earlier
+
     @contextmanager
     def writing_folder(self, path: PathLike, kind: str) -> Iterator[Path]:
         """Yield a scratch folder, whose files move into `path` if the block succeeds.
@@ -89,12 +100,7 @@ class OutputGuard:
         Files of an earlier such result that the new one lacks are removed. Others always stay.
         """
         folder, as_kind = _real(path), Kind(kind)
-        if folder.exists() and not folder.is_dir():
-            raise FileExistsError(f"{path} is a file; give the name of a folder")
-        present = _names_below(folder)
-        earlier = [name for name in present if _is_listed(folder, name, as_kind)]
-        if present and not (earlier or self.force):
-            raise FileExistsError(f"{path} exists already and is no {kind} {_NOT_OURS}")
+        earlier = self.check_folder(path, kind)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(".partial", f".{folder.name}.", folder.parent) as scratch:
             yield Path(scratch)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gazeforage.io import delimited as tables
 from gazeforage.io.coco import coco_records, write_coco
 from gazeforage.io.csv_writer import csv_bytes, write_csv
-from gazeforage.io.delimited import parse_table, read_table
+from gazeforage.io.delimited import read_table
 
 COLUMNS = ["image", "width", "scale"]
 CLEAN = "image,width,scale\na.jpg,1280,24.5\nb.jpg,640,0.25\n"
@@ -62,9 +62,10 @@ def test_files_as_people_save_them_read_alike(tmp_path, content):
         ("image,width\n\0\0", "binary"),
     ],
 )
-def test_bad_tables_name_the_place(text, message):
+def test_bad_tables_name_the_place(tmp_path, text, message):
+    (tmp_path / "t.csv").write_text(text)
     with pytest.raises(ValueError, match=f"t.csv.*{message}"):
-        parse_table(text, "t.csv", COLUMNS).numbers("width")
+        read_table(tmp_path / "t.csv", COLUMNS).numbers("width")
 
 
 def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
@@ -80,10 +81,12 @@ def test_other_encodings_and_huge_files_are_refused(tmp_path, monkeypatch):
     st.lists(st.text("=+-@'\",;a1é\n ", min_size=1), min_size=1),
     st.floats(allow_nan=False, allow_infinity=False),
 )
-def test_written_text_is_no_formula_and_reads_back(names, number):
+def test_written_text_is_no_formula_and_reads_back(tmp_path_factory, names, number):
     text = csv_bytes(pd.DataFrame({"image": names, "width": number})).decode()
     assert not any(row[0].startswith(tuple("=+-@")) for row in csv.reader(io.StringIO(text)))
-    table = parse_table(text, "t.csv", COLUMNS, verbatim=["image"])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(text.encode())
+    table = read_table(path, COLUMNS, verbatim=["image"])
     assert list(table.text("image")) == names
     assert set(table.numbers("width")) == {number}
 

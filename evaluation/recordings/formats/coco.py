@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from gazeforage.evaluation.recordings.formats.recording import SCANPATH_NUMBER, NoRecordingError
 from gazeforage.io.coco import FIELD_NAMES, PER_SCANPATH
 from gazeforage.io.delimited import read_text
 
@@ -19,27 +19,30 @@ def read_coco(path: Path) -> pd.DataFrame:
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid JSON ({error}); export it again") from None
     if not isinstance(records, list) or not records:
-        raise ValueError(f"{path} must hold a list of records with name, subject, X and Y")
-    columns: dict[str, list] = {name: [] for name in (*PER_SCANPATH, *_LISTS, "trial")}
-    used = {"index", "trial"}
+        raise NoRecordingError(f"{path} must hold a list of records with name, subject, X and Y")
+    ours = {theirs: name for name, theirs in FIELD_NAMES.items()}
+    columns: dict[str, list] = {}
+    rows = 0
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict) or not {"name", "subject", "X", "Y"} <= set(record):
             raise ValueError(f"{path}, record {number}: it needs name, subject, X and Y")
         count = len(record["X"]) if isinstance(record["X"], list) else -1
-        defaults = {"index": list(range(count)), "trial": [number] * count}
-        for name, column in columns.items():
-            key = FIELD_NAMES.get(name, name)
-            if key not in record or name == "trial":
-                column += defaults.get(name) or [None] * count
-                continue
-            used.add(name)
-            values = [record[key]] * count if name in PER_SCANPATH else record[key]
-            if not isinstance(values, list) or len(values) != count:
-                raise ValueError(f"{path}, record {number}: {key} must be a list as long as X")
-            if any(isinstance(value, list | dict) for value in values):
-                raise ValueError(f"{path}, record {number}: {key} must hold numbers or text")
-            column += values
+        fields = {"index": list(range(count)), **record, SCANPATH_NUMBER: number}
+        for key, value in fields.items():
+            name = ours.get(key, key)
+            values = value if isinstance(value, list) or name in _LISTS else [value] * count
+            fits = isinstance(values, list) and len(values) == count
+            if fits and not any(isinstance(value, list | dict) for value in values):
+                column = columns.setdefault(name, [])
+                column += [None] * (rows - len(column)) + values
+            elif name in (*_LISTS, *PER_SCANPATH):
+                raise ValueError(
+                    f"{path}, record {number}: {key} must be numbers or text, in a list as long "
+                    "as X where it is one"
+                )
+        rows += count
+    columns.pop("length", None)
     frame = pd.DataFrame(
-        {name: np.array(columns[name], object) for name in columns if name in used}
+        {name: pd.Series(values, dtype=object) for name, values in columns.items()}
     )
     return frame.infer_objects()

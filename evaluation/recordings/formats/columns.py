@@ -1,178 +1,140 @@
-"""Reading a table of fixations or samples according to its `Layout`."""
+"""Reading the rows of a table of fixations or samples according to its `Layout`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.layouts import LAYOUTS, PLAIN, Layout
+from gazeforage.evaluation.recordings.account import Account
+from gazeforage.evaluation.recordings.formats import cells
+from gazeforage.evaluation.recordings.formats.cells import BLINK, FIXATION, MESSAGE
+from gazeforage.evaluation.recordings.formats.layouts import PLAIN, Layout
+from gazeforage.evaluation.recordings.formats.messages import FILE_NAME, ONSET, OPENER, Message
 from gazeforage.evaluation.recordings.formats.recording import (
     IMAGE_COLUMNS,
-    TRIAL,
-    VIEWING_TIME,
+    PLACE_COLUMNS,
+    SCANPATH_NUMBER,
+    NoRecordingError,
     ReadOptions,
     Recording,
-    name_images,
 )
-from gazeforage.evaluation.recordings.geometry import Geometry
-from gazeforage.io.delimited import Table, column_key, parse_table
+from gazeforage.evaluation.recordings.formats.screens import cut_by_messages
+from gazeforage.evaluation.recordings.formats.times import Times, is_clock, read_clock, read_times
+from gazeforage.evaluation.recordings.geometry import Geometry, MissingSettingError
+from gazeforage.io.delimited import Table
 
-ROLES = ("image", "observer", "trial", "index", "x", "y", "onset", "duration", "end")
-MS_PER_UNIT = {"s": 1000.0, "sec": 1000.0, "ms": 1.0, "us": 0.001, "μs": 0.001}
-STIMULUS_FILE = r"(?i)([^\s/\\:]+\.(?:jpe?g|png|bmp|tiff?|gif|webp|avi|mp4|wmv|mov))\b"
-# Each range spans less than a factor of 1000, so at most one unit fits.
-SAMPLE_STEP_MS = (0.45, 101.0)
-FIXATION_STEP_MS = (15.0, 10_000.0)
 MIN_DROPOUT_MS = 40.0
-MAX_INDEX, MAX_POSITION, MAX_TIME = 10**9, 1e9, 1e17
+MIN_CONFIDENCE = 0.6  # as in Pupil Player
+MAX_INDEX, MAX_POSITION = 10**9, 1e9
+_KINDS = [FIXATION, BLINK, MESSAGE, "saccades", cells.OTHER_EVENT, "rows without position or time"]
+
+Roles = Mapping[str, str]
 
 
-def known_columns(options: ReadOptions) -> set[str]:
-    names = {key for layout in LAYOUTS for role in layout.columns for key in layout.keys(role)}
-    return names | {column_key(name) for name in options.columns.values()}
+def read_columns(table: Table, layout: Layout, roles: Roles, options: ReadOptions) -> Recording:
+    others = [
+        key
+        for key in table.cells
+        if key not in roles.values() and not re.fullmatch(f"{layout.own_columns}|unnamed_0", key)
+    ]
+    if layout is PLAIN and "event" not in roles:
+        candidates = [*others, *filter(None, [roles.get("message")])]
+        if column := cells.find_event_column(table, candidates):
+            roles = {**roles, "event": column}
+    kinds = _kinds(table, layout, roles)
+    account = Account(rows=len(table.cells) + table.skipped)
+    account.count("headers, totals and other text", table.skipped)
+    for kind, count in kinds.value_counts().drop([FIXATION, BLINK]).items():
+        account.count(str(kind), count)
+    if not (kinds == FIXATION).any():
+        what = ", ".join(kinds.unique()).replace(BLINK, "blinks or unclassified rows") or "a header"
+        raise NoRecordingError(f"{table.path} holds no fixations or samples, only {what}")
 
+    whole, gaze = table, kinds.isin([FIXATION, BLINK]).to_numpy()
+    table, stated = whole.rows(gaze), _title_fields(table.title, layout)
+    named, trials = _named_trials(whole, roles, stated)
+    rows = pd.DataFrame({"trial": named[gaze], "blink": kinds[gaze] == BLINK})
+    times = read_times(table, roles, named[gaze], layout, options)
+    rows = rows.assign(**times.columns)
+    if layout is PLAIN and "index" in roles and times.per_sample:
+        roles = {**roles, "event_id": roles["index"]}
+    elif "event" in roles and kinds.isin([BLINK, "saccades"]).any():
+        # The index may count events of every kind.
+        roles = {role: key for role, key in roles.items() if role != "index"}
+    samples = times.per_sample and not ("event_id" in roles and "duration_ms" in rows)
+    if options.detector and not times.per_sample:
+        raise NoRecordingError(f"{table.path} holds fixations, not samples; leave out --detector")
 
-def read_delimited(text: str, path: Path, options: ReadOptions) -> Recording:
-    # SMI lists events of several kinds, each with its own number of cells, under one another.
-    ragged = "table header for fixations" in text[:10_000].lower()
-    try:
-        table = parse_table(text, path, known_columns(options), ragged=ragged, others=True)
-    except ValueError as error:
-        if "no header" in str(error):
-            raise ValueError(f"{error}; name them: --column x=NAME --column y=NAME") from None
-        raise
-    return read_columns(table, options)
-
-
-def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Recording:
-    """Read a DataFrame by the same rules as a file; messages count its rows from 1."""
-    cells = frame.rename(columns=lambda column: column_key(str(column)))
-    if twice := set(cells.columns[cells.columns.duplicated()]) & known_columns(options):
-        raise ValueError(f"{name}: two columns are named {twice.pop()}; rename one")
-    cells = cells.loc[:, ~cells.columns.duplicated()].set_axis(pd.RangeIndex(1, len(cells) + 1))
-    return read_columns(Table(name, cells, tuple(map(str, frame.columns))), options)
-
-
-def read_columns(table: Table, options: ReadOptions) -> Recording:
-    layout, roles = _choose_layout(table, options)
-    stated = _title_fields(table.title, layout)
-    notes = []
-    if "observer" not in roles and "observer" not in stated:
-        notes.append(f"{table.path} has no observer column and is read as one observer.")
-    rows = _trials(table, roles, layout, stated, options)
-    table, rows = _choose_rows(table, rows, roles, layout, options)
-    if rows.empty:
-        raise ValueError(f"{table.path} holds no fixations or samples")
-
-    seen = table.rows(~rows["blink"].to_numpy())
-    for axis, values in zip("xy", _positions(seen, roles, options), strict=True):
-        rows[axis] = pd.Series(values, seen.cells.index)
-    if "index" in roles and layout is PLAIN and not rows["blink"].any():
-        rows["index"] = _indices(table, roles["index"])
-    for name in IMAGE_COLUMNS:
-        if name in roles:
-            rows[name] = positive_numbers(table, roles[name])
-    samples = _add_times(rows, table, roles, layout, options)
-    if options.detector and not samples:
-        raise ValueError(f"{table.path} holds fixations, not raw samples; leave out --detector")
-    if not {"index", "onset_ms"} & set(rows):
-        notes.append(f"{table.path} has neither index nor onset; its rows are taken in order.")
-    if layout.chronological and "onset_ms" in rows:
-        rows["trial"] = _split_trials(rows, by_time=samples or "trial" not in roles)
-        if len(rows) > 20 and rows["trial"].nunique() > 0.4 * len(rows) and "trial" not in roles:
-            raise ValueError(
-                f"{table.path}: the rows are not in the order of time, and no column tells the "
-                "trials apart; export it unsorted, or give --column trial=NAME"
-            )
-    if "onset_ms" in rows and (samples or not layout.trial_clock):
-        rows["onset_ms"] -= rows.groupby(TRIAL)["onset_ms"].transform("min")
-    rows["trial"] = rows.groupby(TRIAL).ngroup()
-    others = [key for key in table.cells if key and key not in roles.values()]
-    trials = _constant_columns(table, others if layout is PLAIN else [], rows["trial"])
-    if not samples:
-        rows = _events(rows, table, roles)
-
-    return Recording(
-        name_images(rows, options),
+    recording = Recording(
+        str(table.path),
         "table of samples" if samples and layout is PLAIN else layout.name,
-        samples=samples,
-        first_index=0 if samples else layout.first_index,
+        rows,
+        trials,
+        account,
+        samples=samples or bool(options.detector),
+        first_index=0 if times.per_sample else layout.first_index,
         on_screen=layout.on_screen or "screen_width" in roles,
         fractions=layout.fractions,
         origin=layout.origin,
         simulated="action" in roles and "pixels_per_degree" in roles,
         geometry=_stated_geometry(table, roles, stated),
-        notes=notes,
-        trials=trials,
+        used={f"column {role}" for role in options.columns if role in roles},
     )
+    recording.used |= {"time_unit"} if times.used_option else set()
+    _add_order(recording, table, layout, roles)
+    _add_positions(recording, table, roles, options)
+    log = _messages(whole, kinds, named, recording, layout, roles, times)
+    if "eye" in roles or layout.ragged:
+        _choose_eye(recording, table, roles, options)
+        table = table.rows(table.cells.index.isin(recording.rows.index))
+    _add_trial_columns(recording, table, roles, others)
+    if not recording.samples:
+        _one_row_each(recording, table, layout, roles)
+    if _marks_trials(log, roles, options):
+        cut_by_messages(recording, log, options)
+    elif "onset_ms" in rows and (times.per_sample or times.absolute or not layout.trial_clock):
+        rows = recording.rows
+        start = rows.groupby("trial")["onset_ms"].transform("min")
+        recording.rows = rows.assign(onset_ms=(rows["onset_ms"] - start).round(3))
+    return recording
 
 
-def _constant_columns(table: Table, columns: list[str], trial: pd.Series) -> pd.DataFrame:
-    """Those of `columns` that have one value in each trial, by trial."""
-    counts = table.cells[columns].astype(str).groupby(trial).nunique(dropna=False)
-    firsts = ~trial.duplicated().to_numpy()
-    values = trial_values(table.rows(firsts), counts.columns[counts.max() == 1])
-    return values.set_axis(trial[firsts])
+def _kinds(table: Table, layout: Layout, roles: Roles) -> pd.Series:
+    """Which of `_KINDS` each row is. A sample counts as a fixation here."""
+
+    def blank(*names: str) -> np.ndarray:
+        empty = (cells.is_empty(table, roles[name]) for name in names if name in roles)
+        return np.logical_and.reduce([np.ones(len(table.cells), bool), *empty])
+
+    codes = np.zeros(len(table.cells), np.int8)
+    timed = "duration" in roles or "end" in roles
+    if "event" in roles:
+        codes = cells.meanings(table, roles["event"], lambda t: _KINDS.index(cells.event_kind(t)))
+        # Samples that someone has labelled are all still samples.
+        if layout.samples or (
+            "onset" in roles and not timed and (codes == 0).sum() > 2 * _runs(codes)
+        ):
+            codes = np.where(codes == _KINDS.index(MESSAGE), codes, 0)
+    elif "is_fixation" in roles and timed:
+        codes[~cells.is_true(table, roles["is_fixation"])] = _KINDS.index(cells.OTHER_EVENT)
+    unplaced = (codes == 0) & blank("x", "y", "right_x")
+    if "message" in roles:
+        codes[unplaced & ~blank("message") & ~blank("onset")] = _KINDS.index(MESSAGE)
+    if "onset" in roles and unplaced.any():
+        # Logs have lines of text, such as a calibration's report, in the column of the times.
+        text = table.rows(unplaced).text(roles["onset"])
+        untimed = unplaced.copy()
+        untimed[unplaced] = ~text.str.match(r"[-+]?\.?\d", na=False).to_numpy(bool)
+        codes[untimed & blank("index")] = len(_KINDS) - 1
+    elif "onset" not in roles:
+        codes[unplaced & blank("index", "duration", "image", "observer")] = len(_KINDS) - 1
+    return pd.Series(pd.Categorical.from_codes(codes, _KINDS), table.cells.index)
 
 
-def trial_values(table: Table, columns: pd.Index) -> pd.DataFrame:
-    """Columns under their own names, as numbers where they hold nothing else."""
-    names = {column_key(name): name for name in table.header}
-    values = pd.DataFrame(index=table.cells.index)
-    for key in columns:
-        text = table.text(key).mask(table.cells[key].isna(), "")
-        try:
-            numbers = pd.Series(table.numbers(key), text.index)
-            column = numbers.astype(int) if (numbers % 1 == 0).all() else numbers
-        except ValueError:
-            column = text.mask(text == "")
-        values[key if key == VIEWING_TIME else names[key]] = column
-    return values.dropna(axis=1, how="all")
-
-
-def positive_numbers(table: Table, column: str) -> np.ndarray:
-    values = table.numbers(column)
-    table.refuse(values <= 0, column, "must be positive")
-    return values
-
-
-def _bounded(table: Table, column: str, limit: float) -> np.ndarray:
-    values = table.numbers(column)
-    table.refuse(abs(values) > limit, column, "is out of range; mend or empty the cell")
-    return values
-
-
-def _choose_layout(table: Table, options: ReadOptions) -> tuple[Layout, dict[str, str]]:
-    if unknown := set(options.columns) - set(ROLES):
-        raise ValueError(f"{unknown.pop()!r} is not a column's role; use {', '.join(ROLES)}")
-    given = {role: column_key(name) for role, name in options.columns.items()}
-    table.require(*given.values())
-    marked = ""
-    for layout in LAYOUTS:
-        found = {
-            role: next((key for key in layout.keys(role) if key in table), "")
-            for role in layout.columns
-        }
-        roles = {role: key for role, key in found.items() if key and key not in given.values()}
-        if layout is PLAIN:
-            if marked:
-                raise ValueError(
-                    f"{table.path} ({marked}) has no raw samples; leave out --detector"
-                )
-            if not {"x", "y"} <= set(roles | given):
-                break
-            return layout, roles | given
-        if all(found[role] for role in layout.needs):
-            if layout.samples or not options.detector:
-                return layout, roles | given
-            marked = layout.name
-    raise ValueError(
-        f"{table.path} has no known columns of x and y among {', '.join(table.header[:40])}; "
-        "name them: --column x=NAME --column y=NAME"
-    )
+def _runs(codes: np.ndarray) -> int:
+    return 1 + int(np.count_nonzero(np.diff(codes))) if np.any(codes) else len(codes)
 
 
 def _title_fields(title: str, layout: Layout) -> dict[str, tuple[str, ...]]:
@@ -184,20 +146,17 @@ def _title_fields(title: str, layout: Layout) -> dict[str, tuple[str, ...]]:
     }
 
 
-def _stated_geometry(
-    table: Table, roles: Mapping[str, str], stated: Mapping[str, tuple[str, ...]]
-) -> Geometry:
-    def lengths(name: str, divisor: float) -> tuple | None:
-        values = tuple(float(text[:9]) / divisor for text in stated.get(name, ()))
-        return values if values and all(values) else None
+def _stated_geometry(table: Table, roles: Roles, stated: Mapping[str, tuple[str, ...]]) -> Geometry:
+    def lengths(name: str, divisor: float = 1) -> tuple | None:
+        values = pd.to_numeric([text[:9] for text in stated.get(name, ())], errors="coerce")
+        return tuple((values / divisor).tolist()) if len(values) and (values > 0).all() else None
 
-    distance = lengths("distance_mm", 10)
-    geometry = Geometry(
-        None, lengths("screen_px", 1), lengths("screen_mm", 10), distance[0] if distance else None
-    )
+    distance = lengths("distance_mm", 10) or lengths("distance_cm") or (None,)
+    size = lengths("screen_mm", 10) or lengths("screen_cm")
+    geometry = Geometry(None, lengths("screen_px"), size, distance[0])
     if "screen_width" in roles and "screen_height" in roles:
-        sizes = np.c_[*(positive_numbers(table, roles[f"screen_{s}"]) for s in IMAGE_COLUMNS[:2])]
-        sizes = pd.DataFrame(sizes).dropna().drop_duplicates().to_numpy().tolist()
+        sides = {side: _positive(table, roles[f"screen_{side}"]) for side in ("width", "height")}
+        sizes = pd.DataFrame(sides).dropna().drop_duplicates().to_numpy().tolist()
         if len(sizes) > 1:
             raise ValueError(f"{table.path} mixes screens of several sizes; split it by screen")
         if sizes:
@@ -205,180 +164,224 @@ def _stated_geometry(
     return geometry
 
 
-def _labels(table: Table, column: str) -> pd.Series:
-    """Names, with numbers that a spreadsheet or a float column turned into 3.0 restored to 3."""
-    codes, names = pd.factorize(table.cells[column], use_na_sentinel=False)
-    text = replace(table, cells=pd.DataFrame({column: names})).text(column).mask(pd.isna(names), "")
-    return (
-        text.str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
-        .take(codes)
-        .set_axis(table.cells.index)
+def _positive(table: Table, column: str) -> np.ndarray:
+    values = cells.bounded(table, column, MAX_POSITION)
+    table.refuse(values <= 0, column, "must be positive")
+    return values
+
+
+def _named_trials(
+    table: Table, roles: Roles, stated: Mapping[str, tuple[str, ...]]
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """A number for each row's trial, image and observer, and the labels that each stands for."""
+    names = pd.DataFrame(
+        {
+            role: cells.labels(table, roles[role])
+            for role in ("trial", "image", "observer")
+            if role in roles
+        },
+        table.cells.index,
     )
+    if names.columns.empty:
+        numbers, trials = np.zeros(len(names), int), pd.DataFrame(index=[0])
+    else:
+        if "trial" in names:  # padding sorts trial 10 after trial 9
+            order = sorted(names["trial"].cat.categories, key=lambda label: label.zfill(12))
+            names["trial"] = names["trial"].cat.reorder_categories(order)
+        numbers = names.groupby(list(names), observed=True).ngroup().to_numpy()
+        firsts = np.unique(numbers, return_index=True)[1]
+        trials = names.iloc[firsts].astype(str).reset_index(drop=True)
+    absent = {
+        role: stated.get(role, [""])[0] for role in ("image", "observer") if role not in roles
+    }
+    return numbers, trials.assign(**absent)
 
 
-def _trials(
-    table: Table,
-    roles: Mapping[str, str],
-    layout: Layout,
-    stated: Mapping[str, tuple[str, ...]],
-    options: ReadOptions,
-) -> pd.DataFrame:
-    """The image, observer and trial of every row."""
-    rows = pd.DataFrame({"image": "", "observer": "", "trial": 0}, index=table.cells.index)
-    for role in ("image", "observer"):
-        if role in roles:
-            rows[role] = _labels(table, roles[role])
-            if layout is PLAIN:
-                table.refuse((rows[role] == "").to_numpy(), roles[role], "is empty; fill it in")
-        elif role in stated:
-            rows[role] = stated[role][0]
-    if "message" in roles and "image" not in roles:
-        text = table.text(roles["message"])
-        shown = text[text.str.contains("essage:|ESSAGE:")].str.extract(STIMULUS_FILE)[0].dropna()
-        if len(shown):
-            rows["image"] = shown.reindex(rows.index).ffill().fillna("")
-    if "trial" in roles:
-        labels = _labels(table, roles["trial"])
-        # Padding sorts trial 10 after trial 9.
-        rows["trial"] = pd.factorize(labels.str.zfill(12), sort=True)[0]
-    return rows
+def _add_order(recording: Recording, table: Table, layout: Layout, roles: Roles) -> None:
+    """Add the rows' indices, and split the trials that only the order of the rows tells apart."""
+    rows, trials = recording.rows, recording.trials
+    if layout is PLAIN:
+        for role in {"image", "observer"} & set(roles) if not recording.samples else ():
+            table.refuse(recording.by_row(trials[role] == ""), roles[role], "is empty; fill it in")
+        if "index" in roles and "event_id" not in roles:
+            index = table.numbers(roles["index"])
+            whole = (index >= 0) & (index <= MAX_INDEX) & (index == np.round(index))
+            table.refuse(~whole, roles["index"], "is not a whole number from 0 up")
+            rows["index"] = index.astype(np.int64)
+    if "onset_ms" not in rows or rows["onset_ms"].isna().all():
+        recording.rows = rows.drop(columns="onset_ms", errors="ignore")
+        if "index" not in rows:
+            recording.notes.append("{file}: neither index nor onset, so rows are taken in order.")
+        return
+    if "index" not in rows:
+        problem = "is empty, so the row has no place in time"
+        table.refuse(rows["onset_ms"].isna().to_numpy(), roles["onset"], problem)
+    if not (layout.chronological or (layout is PLAIN and recording.samples)):
+        return
+    begins = rows["trial"].diff() != 0
+    restarts = rows["onset_ms"].mask(rows["blink"]).ffill().diff() < 0
+    if layout is PLAIN:
+        # Samples may come in any order, but a clock that seldom runs back marks new trials.
+        restarts &= rows["onset_ms"].diff() < -100
+        if not 0 < (restarts & ~begins).sum() < len(rows) / 10 or begins.mean() > 0.1:
+            return
+    if recording.samples or "trial" not in roles:
+        begins |= restarts
+    elif not trials.duplicated(["observer", "trial"]).any():
+        return  # the file numbers its trials, so its rows may come in any order
+    if len(rows) > 20 and begins.mean() > 0.4 and "trial" not in roles:
+        raise MissingSettingError(
+            f"{table.path}: the rows are not in the order of time, and no column tells the "
+            "trials apart; export it unsorted, or give --column trial=NAME"
+        )
+    recording.trials = trials.loc[rows["trial"][begins]].reset_index(drop=True)
+    rows["trial"] = begins.cumsum() - 1
 
 
-def _choose_rows(
-    table: Table, rows: pd.DataFrame, roles: Mapping[str, str], layout: Layout, options: ReadOptions
-) -> tuple[Table, pd.DataFrame]:
-    """Keep one eye's fixations, samples and blinks."""
-    keep = np.ones(len(rows), bool)
-    blink = np.zeros(len(rows), bool)
-    eyes = pd.Series("", rows.index)
-    if "event" in roles:
-        kind = _labels(table, roles["event"]).str.lower()
-        wanted = kind.str.match("smp$" if layout.samples else r"fix(ation)?\b").to_numpy(bool)
-        timed = "duration" in roles or "end" in roles
-        if layout is not PLAIN or (timed and wanted.any()):
-            blink = kind.str.match("blink|eyesnotfound|unclassified").to_numpy(bool)
-            keep = keep & (wanted | (blink & ("onset" in roles)))
-            eyes = kind.str.replace(r"^.* ([lr])$|^.*$", r"\1", regex=True)
+def _add_positions(recording: Recording, table: Table, roles: Roles, options: ReadOptions) -> None:
+    """Add x and y, which are NaN where the file says that the eye was lost."""
+    rows = recording.rows
+    seen = ~rows["blink"].to_numpy()
+    table, trial = table.rows(seen), rows["trial"].to_numpy()[seen]
+
+    def position(side: str) -> np.ndarray:
+        xy = np.array([cells.bounded(table, roles[side + axis], MAX_POSITION) for axis in "xy"])
+        placed = (np.nan_to_num(xy) > 0).any(axis=0)
+        eyes = [side] if side else ["left_", "right_"]
+        columns = [roles[eye + "valid"] for eye in eyes if eye + "valid" in roles]
+        for group in (columns, [roles["valid"]] if "valid" in roles else []):
+            if group:
+                lost = [cells.is_invalid(table, column, placed) for column in group]
+                xy[:, np.logical_and.reduce(lost)] = np.nan
+        return xy
+
+    sides = [side for side in ("left_", "right_") if {side + "x", side + "y"} <= set(roles)]
+    if options.eye and sides:
+        if f"{options.eye}_" not in sides:
+            raise NoRecordingError(f"{table.path} has no data of the {options.eye} eye")
+        recording.used.add("eye")
+        xy = position(f"{options.eye}_")
+    elif len(sides) == 2 and roles["x"] == roles["left_x"]:
+        left, right = map(position, sides)
+        tracked = [np.bincount(trial, (xy > 0).any(axis=0)) for xy in (left, right)]
+        xy = np.where((tracked[1] > tracked[0])[trial], right, left)
+    else:
+        xy = position("")
+    if "confidence" in roles:
+        xy[:, table.numbers(roles["confidence"]) < MIN_CONFIDENCE] = np.nan
+    if "lost" in roles and recording.samples:
+        xy[:, cells.is_true(table, roles["lost"])] = np.nan
+    for axis, values in zip("xy", xy, strict=True):
+        rows[axis] = pd.Series(values, table.cells.index)
+
+
+def _add_trial_columns(recording: Recording, table: Table, roles: Roles, others: list[str]) -> None:
+    trial = recording.rows["trial"]
+    for name in (*IMAGE_COLUMNS, *PLACE_COLUMNS):
+        if name in roles:
+            read = _positive if name in IMAGE_COLUMNS else Table.numbers
+            values = pd.Series(read(table, roles[name]), trial.index).groupby(trial)
+            if name in IMAGE_COLUMNS and (values.max() > 1.1 * values.min()).any():
+                raise ValueError(f"{table.path}: the {name} differs between the rows of one trial")
+            recording.trials[name] = values.first()
+    if "place_x" in roles:
+        recording.trials["centred"] = 0.0
+    others = [key for key in others if key != roles.get("event")]
+    if recording.format == PLAIN.name and "message" in roles and "event" not in roles:
+        others.append(roles["message"])
+    if roles.get("trial", SCANPATH_NUMBER) != SCANPATH_NUMBER:
+        others.insert(0, roles["trial"])
+    fixations = trial.mask(recording.rows["blink"], -1)
+    recording.values = cells.constant_columns(table, others, fixations)
+    if not ({"image", "observer"} <= set(roles) or "trial" in roles):
+        recording.unread = table.cells[others]
+
+
+def _choose_eye(recording: Recording, table: Table, roles: Roles, options: ReadOptions) -> None:
     if "eye" in roles:
-        eyes = _labels(table, roles["eye"]).str.lower().str[:1].fillna("")
-    if "valid" in roles:
-        keep = keep & (table.numbers(roles["valid"]) != 0)
-    if eyes[keep].nunique() > 1 or (options.eye and (eyes != "").any()):
-        keep = keep & choose_eye(eyes, rows, keep & ~blink, options, str(table.path))
-    return table.rows(keep), rows.assign(blink=blink)[keep]
+        names = {"0": "l", "1": "r", "od": "r", "os": "l"}
+        eyes = cells.meanings(table, roles["eye"], lambda text: names.get(text, text[:1]))
+    else:  # SMI's "Fixation L"
+        eyes = cells.meanings(table, roles["event"], lambda text: text.partition(" ")[2][:1])
+    recording.keep_one_eye(np.where(np.isin(eyes, list("lrb")), eyes, ""), options.eye)
 
 
-def choose_eye(
-    eyes: pd.Series, rows: pd.DataFrame, usable: np.ndarray, options: ReadOptions, source: str
-) -> np.ndarray:
-    """Which rows are of the eye that was asked for, or else of a trial's better-tracked eye."""
-    if options.eye:
-        chosen = (eyes == options.eye[0]).to_numpy(bool)
-        if not chosen.any():
-            raise ValueError(f"{source} has no data of the {options.eye} eye")
-        return chosen
-    trial = rows.groupby(TRIAL, sort=False).ngroup().to_numpy()
-    codes, names = pd.factorize(eyes, sort=True)
-    counts = np.zeros((trial.max(initial=0) + 1, len(names)))
-    np.add.at(counts, (trial, codes), usable)
-    return codes == counts.argmax(axis=1)[trial]
+def _one_row_each(recording: Recording, table: Table, layout: Layout, roles: Roles) -> None:
+    """Leave one row for each fixation, and one for each blink or longer loss of the eye."""
+    rows = recording.rows
+    if "after_blink" in roles:
+        rows["gap"] = pd.Series(cells.is_true(table, roles["after_blink"]), table.cells.index)
+    if "event_id" not in roles or "onset_ms" not in rows:
+        return
+    ids = cells.labels(table, roles["event_id"]).loc[rows.index]
+    if "valid" in roles or layout is PLAIN:
+        outside = ((rows["x"].isna() | (ids == "")) & ~rows["blink"]).to_numpy()
+        recording.account.count("samples outside fixations", outside.sum())
+        rows, ids = rows[~outside], ids[~outside]
+    if "event" in roles and "duration_ms" in rows:
+        brief = (rows["blink"] & (rows["duration_ms"] < MIN_DROPOUT_MS)).to_numpy()
+        recording.account.count("brief losses of the eye", brief.sum())
+        rows, ids = rows[~brief], ids[~brief]
+    events = rows.groupby([rows["trial"], rows["blink"], ids], observed=True, sort=False)
+    merged = {"onset_ms": events["onset_ms"].transform("min")}
+    if not layout.running:
+        merged |= {axis: events[axis].transform("mean") for axis in "xy"}
+    last = (events.cumcount(ascending=False) == 0).to_numpy()
+    recording.account.count("further rows of a fixation or blink", (~last).sum())
+    recording.rows = rows.assign(**merged)[last]
 
 
-def _positions(table: Table, roles: Mapping[str, str], options: ReadOptions) -> np.ndarray:
-    eyes = [
-        np.array([_bounded(table, roles[side + axis], MAX_POSITION) for axis in "xy"])
-        for side in ("", "right_")
-        if side + "x" in roles and side + "y" in roles
-    ]
-    if options.eye:
-        return eyes[-1 if options.eye == "right" else 0]
-    return max(eyes, key=lambda xy: np.count_nonzero(np.nan_to_num(xy)))
+def _messages(
+    table: Table,
+    kinds: pd.Series,
+    named: np.ndarray,
+    recording: Recording,
+    layout: Layout,
+    roles: Roles,
+    times: Times,
+) -> dict[int, list[Message]]:
+    """The messages of each trial so far, between a START and an END."""
+    clock = roles.get("message_time") or roles.get("onset")
+    if "message" not in roles or not clock or "onset_ms" not in recording.rows:
+        return {}
+    text = cells.labels(table, roles["message"])
+    logged = kinds == MESSAGE
+    if not logged.any() and not layout.ragged and not (layout.samples and "event" in roles):
+        # The message stands beside a sample, or beside every sample until the next one.
+        logged = (text != "") & (text.cat.codes.diff() != 0) & kinds.isin([FIXATION, BLINK])
+    if not logged.any():
+        return {}
+    trial = recording.rows["trial"].reindex(table.cells.index).groupby(named)
+    when = pd.Series(np.nan, table.cells.index)
+    timed = table if is_clock(table, clock) else table.rows(logged.to_numpy())
+    when.loc[timed.cells.index] = read_clock(timed, clock) * times.ms_per_unit
+    # Where the clock restarts, a message that is earlier than the row above it is the next trial's.
+    before = recording.rows["onset_ms"].reindex(table.cells.index).ffill()
+    leads = (when < before) & bool(logged.iloc[0])
+    owner = trial.ffill().mask(leads, trial.bfill()).fillna(trial.bfill()).fillna(trial.ffill())
+    found = pd.DataFrame({"trial": owner, "time": when, "text": text})[logged].dropna()
+    rows = recording.rows
+    ends = rows["onset_ms"] + np.nan_to_num(np.asarray(rows.get("duration_ms", 0.0), float))
+    first, last = rows.groupby("trial")["onset_ms"].min(), ends.groupby(rows["trial"]).max()
+    log: dict[int, list[Message]] = {int(number): [] for number in first.index}
+    for number, time, message in found.itertuples(index=False):
+        log[int(number)].append(Message(time, message[:1000]))
+    return {
+        number: [
+            Message(min([first[number], *(time for time, _ in messages)]), "START"),
+            *messages,
+            Message(max([last[number] + 0.001, *(time for time, _ in messages)]), "END"),
+        ]
+        for number, messages in log.items()
+    }
 
 
-def _indices(table: Table, column: str) -> np.ndarray:
-    values = table.numbers(column)
-    whole = (values >= 0) & (values <= MAX_INDEX) & (values == np.round(values))
-    table.refuse(~whole, column, "is not a whole number from 0 up")
-    return values.astype(np.int64)
-
-
-def _add_times(
-    rows: pd.DataFrame, table: Table, roles: Mapping[str, str], layout: Layout, options: ReadOptions
-) -> bool:
-    """Add onset_ms and duration_ms to `rows`, and tell whether they are raw samples."""
-
-    def stated_unit(role: str) -> float | None:
-        suffix = roles[role].rpartition("_")[2]
-        return MS_PER_UNIT.get(suffix) or MS_PER_UNIT.get(
-            layout.units.get(role) or options.time_unit or ""
-        )
-
-    def unit(role: str, typical: float, limits: tuple[float, float]) -> float:
-        fitting = [f for f in (1.0, 1000.0, 0.001) if limits[0] <= typical * f <= limits[1]]
-        if not (stated_unit(role) or fitting or np.isnan(typical)):
-            raise ValueError(
-                f"{table.path}: the unit of {roles[role]} is unclear; give --time-unit"
-            )
-        return stated_unit(role) or [*fitting, 1.0][0]
-
-    if "duration" in roles:
-        duration = _bounded(table, roles["duration"], MAX_TIME)
-        table.refuse(duration < 0, roles["duration"], "is negative")
-        typical = pd.Series(duration).where(duration > 0).median()
-        rows["duration_ms"] = duration * unit("duration", typical, FIXATION_STEP_MS)
-    if "onset" not in roles:
-        return False
-    onset = _bounded(table, roles["onset"], MAX_TIME)
-    if "index" not in rows and not np.isnan(onset).all():
-        table.refuse(np.isnan(onset), roles["onset"], "is empty, so the row has no place in time")
-    trial = rows.groupby(TRIAL, sort=False).ngroup().to_numpy()
-    order = np.lexsort([onset, trial])
-    steps = pd.Series(np.diff(onset[order])[np.diff(trial[order]) == 0])
-    steps = steps[steps > 0]
-    step = steps.median()
-    samples = layout.samples
-    if layout is PLAIN and "duration" not in roles and "end" not in roles and len(steps) >= 10:
-        # Samples come at a steady, quick pace; fixations do not.
-        factors = [stated_unit("onset")] if stated_unit("onset") else MS_PER_UNIT.values()
-        quick = any(SAMPLE_STEP_MS[0] <= step * (f or 1) <= SAMPLE_STEP_MS[1] for f in factors)
-        steady = (steps - step).abs().median() <= 0.15 * step
-        samples = quick and bool(steady or stated_unit("onset") or options.detector)
-    per_sample = samples or "event_id" in roles
-    factor = unit("onset", step, SAMPLE_STEP_MS if per_sample else FIXATION_STEP_MS)
-    rows["onset_ms"] = onset * factor
-    if "end" in roles and "duration" not in roles:
-        duration = (
-            _bounded(table, roles["end"], MAX_TIME) * (stated_unit("end") or factor)
-            - onset * factor
-        )
-        table.refuse(duration < 0, roles["end"], "lies before the onset")
-        rows["duration_ms"] = duration
-    return samples
-
-
-def _split_trials(rows: pd.DataFrame, by_time: bool) -> pd.Series:
-    begins = (rows[TRIAL] != rows[TRIAL].shift()).any(axis=1)
-    if by_time:
-        begins |= rows["onset_ms"].mask(rows["blink"]).ffill().diff() < 0
-    elif rows.groupby(["observer", "trial"])["image"].nunique().max() == 1:
-        return rows["trial"]  # the file numbers its trials, so its rows may come in any order
-    return begins.cumsum()
-
-
-def _events(rows: pd.DataFrame, table: Table, roles: Mapping[str, str]) -> pd.DataFrame:
-    """One row for each fixation, and a mark for each blink or longer loss of the eye."""
-    if "after_blink" in roles and "onset_ms" in rows:
-        after = _labels(table, roles["after_blink"]).str.lower().isin(["true", "1"])
-        marks = rows[after].assign(blink=True, onset_ms=rows["onset_ms"][after] - 0.5)
-        return pd.concat([rows, marks])
-    if "event_id" in roles and "onset_ms" in rows:
-        if "event" in roles and "duration_ms" in rows:
-            rows = rows[~(rows["blink"] & (rows["duration_ms"] < MIN_DROPOUT_MS))]
-        rows = rows.assign(event_id=_labels(table, roles["event_id"]))
-        keys = [*TRIAL, "event_id"]
-        fixations = rows[~rows["blink"]]
-        onset = fixations.groupby(keys)["onset_ms"].transform("min")
-        # Gazepoint updates a fixation's position and duration with every sample.
-        last = fixations.assign(onset_ms=onset).drop_duplicates(keys, keep="last")
-        return pd.concat([last, rows[rows["blink"]]])
-    return rows
+def _marks_trials(log: Mapping[int, list[Message]], roles: Roles, options: ReadOptions) -> bool:
+    logged = {"image", "observer"} & set(options.columns) - set(roles)
+    if options.onset or options.offset or logged:
+        return bool(log)
+    return "image" not in roles and any(
+        OPENER.match(text) or ONSET.match(text) or re.match(FILE_NAME, text, re.I)
+        for messages in log.values()
+        for _, text in messages[1:-1]
+    )

@@ -1,134 +1,129 @@
 """EyeLink's ASC files, as edf2asc writes them."""
 
-import io
 import math
 import re
+from array import array
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.columns import STIMULUS_FILE, choose_eye
-from gazeforage.evaluation.recordings.formats.recording import ReadOptions, Recording, name_images
+from gazeforage.evaluation.recordings.account import Account
+from gazeforage.evaluation.recordings.formats.messages import Message, eyelink_message
+from gazeforage.evaluation.recordings.formats.recording import ReadOptions, Recording
+from gazeforage.evaluation.recordings.formats.screens import cut_by_messages
 from gazeforage.evaluation.recordings.geometry import Geometry
+from gazeforage.io.delimited import open_text
 
-_MESSAGE = re.compile(r"MSG\s+(\S+)\s+(?:(-?\d{1,9})\s+)?(.*)")
-_IMAGE_LOAD = re.compile(r"!V\s+IMGLOAD\s+\S+\s+(?:.*[/\\])?(.+?\.\w{3,4})(?:\s|$)")
-
-
-def is_asc(text: str) -> bool:
-    return bool(
-        re.search(r"^\*\* CONVERTED FROM|^START\s+\d+\s+(LEFT|RIGHT)", text[:200_000], re.M)
-    )
+# Messages come in the code page of the experiment's computer. Escapes keep their letters apart.
+_ERRORS = "backslashreplace"
+_COLUMNS = ["line", "right", "onset_ms", "duration_ms", "x", "y", "blink"]
+_OTHER_LINES = {"MSG": "messages", "ESACC": "saccades", "EFIX": "tracker's fixations"}
 
 
-@dataclass
-class _Trial:
-    start_ms: float
-    image: str = ""
+def is_asc(path: Path) -> bool:
+    with open_text(path, _ERRORS) as file:
+        top = file.read(200_000)
+    return bool(re.search(r"^\*\* CONVERTED FROM|(^|\r)START\s+\d+\s+(LEFT|RIGHT)", top, re.M))
 
 
 @dataclass
 class _Parser:
     keep_samples: bool
-    trials: list[_Trial] = field(default_factory=list)
-    rows: list[tuple] = field(default_factory=list)
+    account: Account = field(default_factory=Account)
+    numbers: "array[float]" = field(default_factory=lambda: array("d"))  # `_COLUMNS`, row by row
+    messages: list[Message] = field(default_factory=list)
     screen_px: tuple[float, float] | None = None
     resolutions: list[float] = field(default_factory=list)
-    eyes: str = ""  # empty between recordings
-    next_image: str = ""
-    announced: bool = False  # the next trial has its TRIALID but has not started
+    eyes: list[bool] = field(default_factory=list)  # whether each is the right; none between trials
 
-    def read(self, number: int, line: str) -> None:
-        if line[:1].isdigit():
-            if self.keep_samples and self.eyes:
-                cells = line.split()
-                time = _time(cells[0])
-                for place, eye in enumerate(self.eyes):
-                    x, y = _position(cells[1 + 3 * place]), _position(cells[2 + 3 * place])
-                    self.rows.append((number, eye, time, 0.0, x, y, False))
-            return
+    def read_file(self, path: Path) -> "_Parser":
+        unused = 0
+        with open_text(path, _ERRORS) as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    if not "0" <= line[0] <= "9":
+                        self._event(number, line)
+                    elif self.keep_samples and self.eyes:
+                        self._sample(number, line.split())
+                    else:
+                        unused += 1
+                except (ValueError, IndexError) as error:
+                    reason = "it is cut short" if isinstance(error, IndexError) else error
+                    raise ValueError(
+                        f"{path}, line {number}: cannot read {line.strip()[:80]!r} ({reason}); "
+                        "mend the line or run edf2asc again"
+                    ) from None
+        self.account.count("samples", unused)
+        self.account.rows = self.account.other_rows.total() + len(self.numbers) // len(_COLUMNS)
+        return self
+
+    def _sample(self, number: int, cells: list[str]) -> None:
+        time = _time(cells[0])
+        for place, right in enumerate(self.eyes):
+            x, y = _position(cells[1 + 3 * place]), _position(cells[2 + 3 * place])
+            self.numbers.extend((number, right, time, 0.0, x, y, False))
+
+    def _event(self, number: int, line: str) -> None:
         kind, *cells = line.split() or [""]
-        if kind == "MSG":
-            self._message(line)
+        if kind in ("EFIX", "EBLINK") and not self.keep_samples:
+            blink = kind == "EBLINK"
+            x, y = (math.nan, math.nan) if blink else (_position(cells[4]), _position(cells[5]))
+            right = cells[0].upper() == "R"
+            self.numbers.extend((number, right, _time(cells[1]), _time(cells[3]), x, y, blink))
+            return
+        self.account.count(_OTHER_LINES.get(kind, "other lines"), bool(kind))
+        if kind == "MSG" and len(cells) > 1:
+            self._message(eyelink_message(_time(cells[0]), line.split(maxsplit=2)[2]))
         elif kind == "START":
-            self.eyes = "".join(eye[0].lower() for eye in ("LEFT", "RIGHT") if eye in cells)
-            self.trials.append(_Trial(_time(cells[0]), self.next_image))
-            self.next_image, self.announced = "", False
+            self.eyes = [eye == "RIGHT" for eye in ("LEFT", "RIGHT") if eye in cells]
+            self.messages.append(Message(_time(cells[0]), kind))
         elif kind == "END":
-            self.eyes = ""
+            self.eyes = []
+            self.messages.append(Message(_time(cells[0]), kind))
             if "RES" in cells:
                 self.resolutions.append(_position(cells[cells.index("RES") + 1]))
         elif kind == ("SAMPLES" if self.keep_samples else "EVENTS") and "GAZE" not in cells:
             raise ValueError("positions are not screen gaze; convert the EDF with -sg -eg")
-        elif kind in ("EFIX", "EBLINK") and not self.keep_samples:
-            blink = kind == "EBLINK"
-            x, y = (math.nan, math.nan) if blink else (_position(cells[4]), _position(cells[5]))
-            onset, duration = _time(cells[1]), _time(cells[3])
-            self.rows.append((number, cells[0].lower(), onset, duration, x, y, blink))
 
-    def _message(self, line: str) -> None:
-        if not (match := _MESSAGE.match(line.strip())):
-            return
-        time, text = _time(match[1]) - int(match[2] or 0), match[3][:1000]
-        if text.startswith(("DISPLAY_COORDS", "GAZE_COORDS")):
-            left, top, right, bottom = map(float, re.findall(r"-?\d+(?:\.\d+)?", text)[:4])
-            self.screen_px = (right - left + 1, bottom - top + 1)
-        elif text.startswith("TRIALID"):
-            self.announced = not self.eyes
-            if self.eyes:
-                self.trials.append(_Trial(time))
-        elif loaded := _IMAGE_LOAD.match(text):
-            if self.eyes:
-                self.trials.append(_Trial(time, loaded[1]))
-            else:
-                self.next_image = loaded[1]
-        elif "TRIAL_VAR" in text and (named := re.search(STIMULUS_FILE, text)):
-            if self.announced or not self.trials:
-                self.next_image = self.next_image or named[1]
-            else:
-                self.trials[-1].image = self.trials[-1].image or named[1]
+    def _message(self, message: Message) -> None:
+        if message.text.startswith(("DISPLAY_COORDS", "GAZE_COORDS")):
+            left, top, right, bottom = map(float, re.findall(r"-?\d+(?:\.\d+)?", message.text)[:4])
+            self.screen_px = screen_size(right - left, bottom - top)
+        elif message.text not in ("START", "END"):
+            self.messages.append(message)
 
 
-def read_asc(text: str, path: Path, options: ReadOptions) -> Recording:
+def screen_size(across: float, down: float) -> tuple[float, float] | None:
+    """A screen's even size, from its last pixel or, as many scripts log it, its pixel count."""
+    return (across + across % 2, down + down % 2) if min(across, down) > 0 else None
+
+
+def read_asc(path: Path, options: ReadOptions) -> Recording:
     """The tracker's own fixations, or the samples if it marked none or a detector is asked for."""
-    parser = _Parser(keep_samples=bool(options.detector) or not re.search(r"[\r\n]EFIX\s", text))
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        try:
-            parser.read(number, line)
-        except (ValueError, IndexError) as error:
-            reason = "it is cut short" if isinstance(error, IndexError) else error
-            raise ValueError(
-                f"{path}, line {number}: cannot read {line.strip()[:80]!r} ({reason}); "
-                "mend the line or run edf2asc again"
-            ) from None
-    if not parser.rows or not parser.trials:
-        raise ValueError(f"{path} holds no recording (START) with fixations or samples")
-    columns = ["line", "eye", "onset_ms", "duration_ms", "x", "y", "blink"]
-    rows = pd.DataFrame(parser.rows, columns=columns).set_index("line")
-    trials = sorted(parser.trials, key=lambda trial: trial.start_ms)
-    starts = np.array([trial.start_ms for trial in trials])
-    # The fixation under way when a stimulus appears is that stimulus's first.
-    last_ms = rows["onset_ms"] + (rows["duration_ms"] - 4).clip(lower=0)
-    trial = np.maximum(np.searchsorted(starts, last_ms, "right") - 1, 0)
-    rows = rows.assign(
-        observer="",
-        trial=trial,
-        image=np.array([trial.image for trial in trials], object)[trial],
-        onset_ms=rows["onset_ms"] - starts[trial],
-    )
-    tracked = rows["x"].notna().to_numpy()
-    rows = rows[choose_eye(rows["eye"], rows, tracked, options, str(path))].drop(columns="eye")
+    parser = _Parser(keep_samples=bool(options.detector)).read_file(path)
+    table = np.frombuffer(parser.numbers).reshape(-1, len(_COLUMNS))
+    if not parser.keep_samples and table[:, -1].all():
+        parser = _Parser(keep_samples=True).read_file(path)
+        table = np.frombuffer(parser.numbers).reshape(-1, len(_COLUMNS))
+    if not len(table) or not any(text == "START" for _, text in parser.messages):
+        wanted = "samples; leave out --detector" if options.detector else "fixations or samples"
+        raise ValueError(f"{path} holds no recording (START) with {wanted}")
+    rows = pd.DataFrame(table[:, 1:], table[:, 0].astype(int), _COLUMNS[1:])
     resolution = pd.Series([value for value in parser.resolutions if value > 0]).median()
-    screen = parser.screen_px if parser.screen_px and min(parser.screen_px) > 0 else None
-    return Recording(
-        name_images(rows, options),
+    recording = Recording(
+        str(path),
         "EyeLink ASC",
+        rows.assign(trial=0, blink=rows["blink"] > 0),
+        pd.DataFrame({"image": [""], "observer": ""}),
+        parser.account,
         samples=parser.keep_samples,
-        on_screen=True,
-        geometry=Geometry(float(resolution) if resolution > 0 else None, screen),
+        geometry=Geometry(float(resolution) if resolution > 0 else None, parser.screen_px),
     )
+    cut_by_messages(recording, {0: parser.messages}, options)
+    recording.keep_one_eye(np.where(recording.rows.pop("right"), "r", "l"), options.eye)
+    return recording
 
 
 def _time(cell: str) -> float:

@@ -1,37 +1,54 @@
 """pysaliency's HDF5 files of scanpaths (FixationTrains and ScanpathFixations)."""
 
 import json
-from pathlib import Path, PurePosixPath
+import re
+from pathlib import Path
 from types import ModuleType
 from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 import pandas as pd
 
-from gazeforage.io.coco import PER_SCANPATH
-from gazeforage.io.outputs import replacing
+from gazeforage.evaluation.recordings.formats.recording import (
+    FIXATION_COLUMNS,
+    SCANPATH_NUMBER,
+    NoRecordingError,
+    short_names,
+)
 
 MAX_CELLS = 200_000_000
 # What pysaliency has no place for, by scanpath: names and geometry. It ignores this group.
 _OWN_GROUP, _OWN_VERSION = "gazeforage", 1
 
 
+def stimuli_file(path: Path) -> Path:
+    """Where a file's stimuli are listed: those of fixations_train.hdf5 in stimuli_train.hdf5."""
+    own = path.with_name(re.sub("fixations|scanpaths", "stimuli", path.name))
+    return own if own != path and own.is_file() else path.with_name("stimuli.hdf5")
+
+
 def read_pysaliency(path: Path) -> pd.DataFrame:
-    """Images are named by this file, or else by a stimuli.hdf5 beside it, or else by number."""
+    """Images are named by this file, or else by its `stimuli_file`, or else by number."""
     h5py = _h5py()
     try:
         with h5py.File(path) as file:
+            if "Stimuli" in str(file.attrs.get("type")):
+                raise NoRecordingError(
+                    f"{path} lists stimuli; give the file of fixations beside it"
+                )
             frame, numbers = _scanpaths(file)
-        stimuli = path.with_name("stimuli.hdf5")
-        if "image" not in frame and stimuli.is_file():
-            with h5py.File(stimuli) as file:
+        if "image" not in frame and stimuli_file(path).is_file():
+            with h5py.File(stimuli_file(path)) as file:
                 if "filenames" in file:
-                    names = _values(file["filenames"])
-                    names = np.array([PurePosixPath(name).name for name in names])
+                    paths = _values(file["filenames"])
+                    names = np.array(list(map(short_names(paths).get, paths)))
                     sizes = np.array([shape[:2] for shape in _values(file["shapes"])])[numbers]
                     frame = frame.assign(
                         image=names[numbers], height=sizes[:, 0], width=sizes[:, 1]
                     )
+    except NoRecordingError:
+        raise
     except (OSError, KeyError, TypeError, IndexError, ValueError, RuntimeError) as error:
         raise ValueError(
             f"{path} is not a readable pysaliency file of scanpaths ({error}); save it again with "
@@ -49,7 +66,7 @@ def _scanpaths(file: Any) -> tuple[pd.DataFrame, np.ndarray]:
         names = ("train_xs", "train_ys", "train_ns", "train_subjects", "train_ts")
     x, y, numbers, subjects, onset_s = (_values(group[name]) for name in names)
     trial, place = np.nonzero(~np.isnan(x))
-    columns = {"observer": subjects[trial], "trial": trial, "index": place + 1}
+    columns = {"observer": subjects[trial], SCANPATH_NUMBER: trial, "index": place + 1}
     columns |= {"x": x[trial, place], "y": y[trial, place]}
     # Data sets without times hold 0, 1, 2, ... in their place.
     if (onset_s[trial, place] != place).any():
@@ -60,7 +77,7 @@ def _scanpaths(file: Any) -> tuple[pd.DataFrame, np.ndarray]:
     if _OWN_GROUP in file:
         if file[_OWN_GROUP].attrs["version"] != _OWN_VERSION:
             raise ValueError("it was written by another version of gazeforage")
-        columns |= {name: _values(data)[trial] for name, data in file[_OWN_GROUP].items()}
+        columns |= {unquote(name): _values(data)[trial] for name, data in file[_OWN_GROUP].items()}
     return pd.DataFrame(columns), numbers[trial].astype(int)
 
 
@@ -83,7 +100,7 @@ def write_pysaliency(frame: pd.DataFrame, path: Path) -> None:
         return rows
 
     onset_s = frame["onset_ms"] / 1000 if frame["onset_ms"].notna().all() else pd.Series(place)
-    with replacing(path) as scratch, h5py.File(scratch, "w") as file:
+    with h5py.File(path, "w") as file:
         file.attrs.update(type="FixationTrains", version="1.2", __attributes__="[]")
         mapping = {"durations": "duration", "fixation_numbers": "fixation_number"}
         file.attrs["scanpath_attribute_mapping"] = json.dumps(mapping)
@@ -98,8 +115,12 @@ def write_pysaliency(frame: pd.DataFrame, path: Path) -> None:
         per_fixation["fixation_numbers"] = padded(frame["index"])
         own = file.create_group(_OWN_GROUP)
         own.attrs["version"] = _OWN_VERSION
-        for name in firsts.columns.intersection(PER_SCANPATH):
-            own[name] = firsts[name].to_numpy()
+        for name, values in firsts.drop(columns=FIXATION_COLUMNS[2:]).items():
+            numeric = pd.api.types.is_numeric_dtype(values)
+            column = (
+                values.to_numpy() if numeric else values.fillna("").astype(str).to_numpy(object)
+            )
+            own[quote(str(name), safe="")] = column
 
 
 def _h5py() -> ModuleType:

@@ -23,7 +23,7 @@ def test_round_trips_keep_names_gaps_and_scale(tmp_path, dataset, suffix):
 
 def test_multimatch_files_are_in_seconds(tmp_path, dataset):
     write_dataset(dataset, tmp_path / "out", "multimatch")
-    files = sorted((tmp_path / "out").iterdir())
+    files = sorted((tmp_path / "out").glob("*.tsv"))
     assert len(files) == 4
     expected = dataset.fixations[["x", "y", "duration_ms"]][:3] / [1, 1, 1000]
     np.testing.assert_allclose(
