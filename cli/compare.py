@@ -91,6 +91,9 @@ def compare(
     first_is: option.FirstIs = None,
     onset: option.Onset = None,
     offset: option.Offset = None,
+    observer: option.Observer = None,
+    percent: option.Percent = False,
+    trust_positions: option.TrustPositions = False,
 ) -> None:
     """Compare scanpaths with human ones. The options from --ppd on describe HUMAN."""
     from gazeforage.evaluation import comparison

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazeforage.evaluation.metrics.fixation_maps import MAP_SIGMA_DEG
-from gazeforage.evaluation.recordings.datasets import Dataset, match_names
+from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.io.names import match_names
 from gazeforage.perception.video import is_video
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gazeforage.evaluation.regions.masks import read_masks
 from gazeforage.evaluation.regions.shapes import Polygon, Region, box, ellipse
-from gazeforage.io.delimited import Table, column_key, parse_table, read_text
+from gazeforage.io.delimited import Table, column_key, read_header, read_rows
 
 _HEADINGS = {
     "image": "image_name stimulus stimulus_name picture file filename file_name media media_name",
@@ -76,7 +76,8 @@ def read_region_table(source: Path | pd.DataFrame) -> list[Region]:
 def _cells(source: Path | pd.DataFrame) -> Table:
     if isinstance(source, Path):
         known = [*_KNOWN, *(f"{key}_px" for key in _KNOWN)]
-        return parse_table(read_text(source), source, known, others=True)
+        header = read_header(source, known)
+        return read_rows(header, [key for key in header.cells if key])
     cells = source.rename(columns=lambda name: column_key(str(name)))
     cells = cells.astype(object).where(cells.notna(), "").map(_as_text)
     return Table("regions", cells.set_axis(range(1, len(cells) + 1)), tuple(cells.columns))

@@ -82,7 +82,7 @@ def test_screen_recordings_need_a_placement(scanpaths):
     human[["x", "y"]] = human[["x", "y"]] * 2 + [100, 0]
     with pytest.raises(ValueError, match="--placement"):
         compare(simulated, human, geometry=Geometry(24, (1000, 600)))
-    with pytest.raises(ValueError, match="lie off the image"):
+    with pytest.raises(ValueError, match="lie off their image"):
         compare(simulated, human, ppd=24)
     result = compare(simulated, human, geometry=Geometry(24, (1000, 600), placement="fit"))
     assert result["amplitude"]["ks_distance"] == 0

@@ -74,8 +74,10 @@ def test_a_local_copy_must_be_whole(published, tmp_path):
     source, root, server = published
     assert len(import_copy(source, root.parent, tmp_path / "set").images) == 2
     assert not server.asked
-    with pytest.raises(FileExistsError):
+    (tmp_path / "set/images.csv").write_text("edited")
+    with pytest.raises(FileExistsError, match="--force"):
         import_copy(source, root, tmp_path / "set")
+    assert len(import_copy(source, root, tmp_path / "set", force=True).images) == 2
     (root / "stimuli/a.jpg").unlink()
     with pytest.raises(FileNotFoundError, match="lacks the images"):
         import_copy(source, root, tmp_path / "other")

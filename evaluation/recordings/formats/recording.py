@@ -13,7 +13,7 @@ from gazeforage.evaluation.recordings.geometry import Geometry
 
 PLAIN_TABLE = "table"
 UNNAMED_IMAGE = "trial "
-REPEAT_SUFFIX = r" \(viewing \d+\)$"
+REPEAT_SUFFIX = r"(?: \((?:viewing|repeat) \d+\))+$"
 IMAGE_COLUMNS = ["width", "height", "pixels_per_degree"]
 FIXATION_COLUMNS = ["image", "observer", "index", "x", "y", "onset_ms", "duration_ms"]
 SCANPATH = ["image", "observer"]

@@ -280,7 +280,7 @@ def test_a_data_set_folder(dataset_folder):
         ("eyelink_fixation_report.xls", 799, [511.8, 417.5, 786]),
         ("gazepoint_fixations.csv", 48, [439.88, 359.928, 230.07]),
         ("osie_layout.mat", 547, [394.5, 264.7, 246]),
-        ("pupil_core_fixations.csv", 34, [499.819, 417.507, 377.993]),
+        ("pupil_core_fixations.csv", 34, [499.819, 417.506, 377.993]),
         ("smi_begaze_events.txt", 190, [951.83, 791.4, 241.786]),
         ("smi_iview_samples.txt", pytest.approx(110, abs=15), None),
         ("tobii_pro_lab.tsv", 45, [1301, 639, 916]),
