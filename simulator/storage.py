@@ -128,7 +128,7 @@ def _read_cells(path: Path, record: Record) -> "Table":
     import pandas as pd
 
     from gazeforage.io.coco import FIELD_NAMES, PER_SCANPATH
-    from gazeforage.io.delimited import Table, column_key, parse_table, read_text
+    from gazeforage.io.delimited import Table, column_key, read_table, read_text
 
     if path.suffix.lower() not in (".parquet", ".json"):
         keys = ["image", *Fixation._fields, *map(column_key, record.trial_columns)]

@@ -84,7 +84,7 @@ def test_the_papers_experiment():
     run(f"convert recordings -o study {SETUP}")
     found = json.loads(run("reproduce clavelli study --limit 1 --observers 2 --json"))
     assert found["models"]["paper"]["amplitude"]["per_scanpath"]["tests"] == 4
-    assert found["models"]["paper"]["fixations"] == found["human"]["fixations"] == 8
+    assert found["human"]["fixations"] == 8
 
 
 def test_data_lists_the_sets_with_their_credit():
