@@ -1,6 +1,7 @@
 """The numbers of a model beside its walk: how it watches, explores and searches."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, Self
 
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
+from gazeforage.motion_cues import CUES
+from gazeforage.perception.motion.key_frames import MOST_PIXELS
 from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
 
 MAX_FILE_BYTES = 2**24
@@ -73,12 +76,15 @@ class Examination(Constants):
     span_heights: float = _number(0.8, 0, 100, "how far a look reads along a find, in its heights")
 
 
-def _with_timing(version_1: Entries) -> Entries:
-    return version_1 | {"reaction_s": 0.2, "motion_fades_s": 0.5, "still_after_s": 5.0}
+def _with_cues(version_1: Entries) -> Entries:
+    """Version 1 had no cues and no capture, and left its times and sizes to the code."""
+    timing = {"reaction_s": 0.2, "reaction_spread": 0, "motion_fades_s": 0.5, "still_after_s": 5}
+    capture = {"capture_odds": 0, "capture_power": 1}
+    return version_1 | timing | capture | {"cues": {}, "network_pixels": 544 * 306}
 
 
 WATCHING_FORMAT = StoredFormat(
-    "gazeforage-watching", "a fit to video", "`gazeforage train video`", [_with_timing]
+    "gazeforage-watching", "a fit to video", "an earlier release", [_with_cues]
 )
 
 
@@ -89,7 +95,11 @@ class Watching(Constants):
     With motion m from 0 to 1, and M, saliency and value scaled to a mean of about 1, its maps are
 
         saliency + motion_saliency * M
-        (value * (1 + motion_gain * m) + motion_value * M) * (1 + face_gain * face)
+        (value * (1 + motion_gain * m) + motion_value * M) * (1 + face_gain * face) * exp(E)
+
+    where E is the sum of the `cues` of motion, each times its weight. A fit sets those weights,
+    and leaves the three gains at 0. An onset captures a shift with the odds
+    `capture_odds * surprise ** capture_power`.
 
     `offsets` are added to the walk's weights, and `pause_ms` and `duration_quantiles` replace its
     own. `value_sources` names the value map on which they were fitted.
@@ -99,13 +109,34 @@ class Watching(Constants):
     motion_gain: float = _number(0.0, 0, 1e6, "how much motion multiplies the value")
     motion_value: float = _number(0.0, 0, 1e6, "value of motion by itself")
     face_gain: float = _number(0.0, 0, 1e6, "how much a face multiplies the value")
+    cues: Mapping[str, float] = field(default_factory=dict)
+    capture_odds: float = _number(0.0, 0, 1e6, "odds of capture by an onset of surprise 1")
+    capture_power: float = _number(1.0, 0.1, 10, "power of the surprise in those odds")
     value_sources: tuple[str, ...] = ()
     offsets: Mapping[str, float] = field(default_factory=dict)
     pause_ms: float | None = None
     duration_quantiles: tuple[float, ...] = ()
-    reaction_s: float = _number(0.2, 0.01, 60, "time from a cut or a lost object to a shift")
+    reaction_s: float = _number(0.2, 0.01, 60, "median time from a cut or an onset to a shift")
+    reaction_spread: float = _number(0.0, 0, 2, "standard deviation of that time's logarithm")
     motion_fades_s: float = _number(0.5, 0.01, 60, "time constant of the motion map")
     still_after_s: float = _number(5.0, 0, 1e9, "time without motion after which a scene is still")
+    network_pixels: float = _number(
+        MOST_PIXELS, 96 * 96, MOST_PIXELS, "most pixels of a changing picture that the network sees"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, weight in self.cues.items():
+            if name not in CUES or not math.isfinite(weight):
+                raise ValueError(
+                    f"cannot weigh the cue {name!r} by {weight}; give a number for any of "
+                    f"{', '.join(CUES)}"
+                )
+
+    def capture_chance(self, surprise: float) -> float:
+        """The chance that a shift goes to an onset of that surprise."""
+        odds = self.capture_odds * surprise**self.capture_power
+        return odds / (1 + odds)
 
     def walk_from(self, still: WalkParameters) -> WalkParameters:
         """The walk in a moving scene, from the one on still images."""
@@ -127,6 +158,7 @@ class Watching(Constants):
         stored = WATCHING_FORMAT.upgraded(stored)
         return replace(
             super().from_dict(stored),
+            cues={name: float(weight) for name, weight in stored["cues"].items()},
             value_sources=tuple(map(str, stored["value_sources"])),
             offsets={name: float(offset) for name, offset in stored["offsets"].items()},
             pause_ms=None if stored["pause_ms"] is None else float(stored["pause_ms"]),
@@ -140,7 +172,7 @@ class Watching(Constants):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read what `save` or `gazeforage train video` wrote."""
+        """Read a fit to video from a file of its own, as the first release wrote it."""
         with loading(path):
             return cls.from_dict(read_json(Path(path), MAX_FILE_BYTES))
 

@@ -21,6 +21,7 @@ from gazeforage.guidance.likelihood import Trials
 from gazeforage.io.names import match_names
 from gazeforage.maps import Layer, OwnMaps
 from gazeforage.model import Model
+from gazeforage.motion_cues import Movement
 from gazeforage.perception.motion.key_frames import KEY_INTERVAL_S
 from gazeforage.perception.video import VideoReader, is_video
 from gazeforage.video.simulation import DECODED_SIDE
@@ -38,15 +39,19 @@ class KeyFrame:
     clip: str
     grid: Grid
     still: dict[str, Layer]
-    motion: Layer
+    movement: Movement
     shifts: list[NDArray[np.float64]]
+
+    @property
+    def motion(self) -> Layer:
+        return self.movement.motion
 
     def landscape(self, watching: Watching) -> Landscape:
         saliency = self.still.get("saliency", np.ones_like(self.motion))
         return Landscape.from_maps(
             self.grid,
-            moving_saliency(saliency, self.motion, watching),
-            **moving_values(self.still, self.motion, watching),
+            moving_saliency(saliency, self.movement, watching),
+            **moving_values(self.still, self.movement, watching),
         )
 
     def recorded(self, watching: Watching) -> Recorded:
@@ -95,7 +100,7 @@ def key_frames(human: Dataset, clip: str, model: Model) -> list[KeyFrame]:
             if taken > first and (count := count + 1) % every == 0:
                 maps = stream.maps
                 found.append(
-                    KeyFrame(clip, grid, maps.still.fixed, maps.motion, histories[first:taken])
+                    KeyFrame(clip, grid, maps.still.fixed, maps.movement, histories[first:taken])
                 )
             stream.advance(image, time_s)
     if reader.damage:

@@ -30,6 +30,13 @@ _KEY_FRAME = {
     "key_frame.grey": "stream.frames.grey",
     "key_frame.motion": "stream.frames.motion",
     "key_frame.drift": "stream.frames.drift",
+    "key_frame.unexplained": "stream.frames.unexplained",
+    "key_frame.is_picture": "stream.frames.is_picture",
+    "shot.began_s": "stream.frames.shot.began_s",
+    "shot.habit": "stream.frames.shot.habit",
+    "shot.onset": "stream.frames.shot.onset",
+    "shot.followed": "stream.frames.shot.followed",
+    "shot.pan": "stream.frames.shot.pan",
 }
 _FIXED = _KEY_FRAME | {"objects.table": "objects", "objects.places": "object_places"}
 _TURNING = _KEY_FRAME | {
@@ -87,9 +94,22 @@ def _with_own_keys(version_1: Entries) -> Entries:
         arrays |= {
             f"key_frame.{n}": old[f"Footage.{n}"] for n in ("image", "grey", "motion", "drift")
         }
+        arrays |= _shot_arrays(old)
         observer = version_1["settings"]["observer"]
         arrays |= _turning_arrays(old, observer) if version_1["turning"] else _fixed_arrays(old)
     return version_1 | {"model": model.to_dict(), "arrays": arrays}
+
+
+def _shot_arrays(old: Arrays) -> Arrays:
+    """Version 1 kept nothing of a shot but its motion."""
+    nothing = np.zeros_like(old["Footage.motion"])
+    return {
+        "key_frame.unexplained": np.array(0.0),
+        "key_frame.is_picture": np.array(False),
+        "shot.began_s": old["Footage.key_time_s"],
+        **{f"shot.{name}": nothing.copy() for name in ("habit", "onset", "followed")},
+        "shot.pan": np.zeros(2),
+    }
 
 
 def _fixed_arrays(old: Arrays) -> Arrays:

@@ -14,12 +14,10 @@ from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.guidance.streams import stream_key
 from gazeforage.maps import ImageMaps, Layer, OwnMaps
 from gazeforage.model import Model
+from gazeforage.motion_cues import CueMaps, Movement, cue_factor, relative
 from gazeforage.perception import network
 from gazeforage.perception.motion.key_frames import MOST_PIXELS, Change, KeyFrames, Warp
 from gazeforage.sources import Percept
-
-# A map whose mean is far below this holds little, and is not scaled up to look like much.
-FAINT = 0.005
 
 
 class Stream:
@@ -38,6 +36,7 @@ class Stream:
     def set_task(self, model: Model, own: OwnMaps) -> None:
         self.model, self.own = model, own
         self._maps: FrameMaps | None = None
+        self._still: ImageMaps | None = None
 
     @property
     def is_moving(self) -> bool:
@@ -51,14 +50,25 @@ class Stream:
     @property
     def maps(self) -> "FrameMaps":
         if self._maps is None:
-            image = self.frames.image
-            # Taking the image for finer than it is keeps the network from enlarging it too far.
-            room = math.sqrt(MOST_PIXELS / (image.shape[0] * image.shape[1]))
-            ppd = max(self.ppd * image.shape[1] / self.grid.width, network.PIXELS_PER_DEGREE / room)
-            still = ImageMaps(self.model, Percept(image, ppd, quick=True), self.grid, self.own)
+            if self._still is None or self._still.percept.image is not self.frames.image:
+                self._still = ImageMaps(self.model, self._percept(), self.grid, self.own)
             watching = self.model.watching if self.is_moving else self.model.watching.motion_only()
-            self._maps = FrameMaps(still, self.frames.motion, watching)
+            self._maps = FrameMaps(self._still, Movement(self.frames, self.grid), watching)
         return self._maps
+
+    @property
+    def surprise(self) -> float:
+        """That of the latest onsets. They do not count against a map of the user's."""
+        return 0.0 if any(m is not None for m in self.own) else self.frames.shot.surprise
+
+    def _percept(self) -> Percept:
+        """A picture that has not changed is perceived once, so it can take longer."""
+        image = self.frames.image
+        pixels = MOST_PIXELS if self.frames.is_picture else self.model.watching.network_pixels
+        # Taking the image for finer than it is keeps the network from enlarging it too far.
+        room = math.sqrt(pixels / (image.shape[0] * image.shape[1]))
+        ppd = max(self.ppd * image.shape[1] / self.grid.width, network.PIXELS_PER_DEGREE / room)
+        return Percept(image, ppd, quick=True)
 
     def new_eye(self, grid: Grid, seed: int, observer: int) -> Eye:
         """An eye whose random stream depends on the key frame."""
@@ -78,8 +88,8 @@ class Stream:
 class FrameMaps:
     """The maps of one key frame, on a scale that other frames share."""
 
-    def __init__(self, still: ImageMaps, motion: Layer, watching: Watching) -> None:
-        self.still, self.motion, self.watching = still, still.grid.resample(motion), watching
+    def __init__(self, still: ImageMaps, movement: Movement, watching: Watching) -> None:
+        self.still, self.movement, self.watching = still, movement, watching
 
     def maps_from(self, gaze: NDArray[np.float64]) -> dict[str, Layer]:
         """Each role's map while the eye is at `gaze`."""
@@ -99,28 +109,27 @@ class FrameMaps:
     def _values(self) -> dict[str, Layer]:
         if "value" in self.still.own:  # the user's map says all, of motion too
             return {"value": relative(self.still.own["value"])}
-        return moving_values(self.still.fixed, self.motion, self.watching)
+        return moving_values(self.still.fixed, self.movement, self.watching)
 
     def _saliency_from(self, gaze: NDArray[np.float64]) -> Layer:
         if "saliency" in self.still.own:
             return relative(self.still.own["saliency"])
-        return moving_saliency(self.still.saliency_from(gaze), self.motion, self.watching)
+        return moving_saliency(self.still.saliency_from(gaze), self.movement, self.watching)
 
 
-def moving_saliency(saliency: Layer, motion: Layer, watching: Watching) -> Layer:
-    return relative(saliency) + watching.motion_saliency * relative(motion)
+def moving_saliency(saliency: Layer, movement: Movement, watching: Watching) -> Layer:
+    return relative(saliency) + watching.motion_saliency * relative(movement.motion)
 
 
-def moving_values(still: dict[str, Layer], motion: Layer, watching: Watching) -> dict[str, Layer]:
+def moving_values(
+    still: dict[str, Layer], movement: Movement, watching: Watching
+) -> dict[str, Layer]:
     """Every map but saliency, with motion added to those that are values."""
-    maps = {role: layer for role, layer in still.items() if role != "saliency"}
+    motion, maps = movement.motion, {r: layer for r, layer in still.items() if r != "saliency"}
     maps.setdefault("value", np.ones_like(motion))
     gain, added = 1 + watching.motion_gain * motion, watching.motion_value * relative(motion)
-    faces = 1 + watching.face_gain * maps.get("face", 0)
+    factor = cue_factor(watching.cues, CueMaps(movement, still))
+    factor *= 1 + watching.face_gain * maps.get("face", 0)
     for role in maps.keys() & {"value", "early_value"}:
-        maps[role] = ((relative(maps[role]) * gain + added) * faces).astype(np.float32)
+        maps[role] = ((relative(maps[role]) * gain + added) * factor).astype(np.float32)
     return maps
-
-
-def relative(layer: Layer) -> Layer:
-    return layer / (layer.mean() + np.float32(FAINT))

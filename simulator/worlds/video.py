@@ -1,5 +1,6 @@
 """A stream of frames that any number of eyes watch, on one clock."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,8 @@ from gazeforage.guidance.eye import Eye, Landing
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.priority import Priority, kept_off_zeros
 from gazeforage.guidance.timing import SHORTEST_FIXATION_MS
-from gazeforage.perception.motion.key_frames import Change
+from gazeforage.perception.motion.key_frames import KEY_INTERVAL_S, Change
+from gazeforage.worlds.capture import Capture, captured_walk
 from gazeforage.worlds.frame_maps import Stream
 
 LATE_S = 0.1  # a shift that fell due longer before a frame than this is not made on that frame
@@ -40,8 +42,10 @@ class VideoWorld:
         return eye
 
     def landscape(self, eye: Eye) -> Landscape:
-        eye.change_walk(self.stream.walk)
-        landscape = self.stream.maps.landscape_from(eye.gaze)
+        walk, landscape = self.stream.walk, self.stream.maps.landscape_from(eye.gaze)
+        if (capture := Capture.by_onsets(self.stream, self.priority)) and capture.takes(eye):
+            walk, landscape = captured_walk(walk), landscape.with_priority(capture.weights)
+        eye.change_walk(walk)
         return landscape.with_priority(self.priority.weights) if self.priority else landscape
 
     def landed(self, eye: Eye) -> Landing:
@@ -53,9 +57,14 @@ class VideoWorld:
         if change.cut:
             for eye in eyes:
                 eye.begin_new_scene()
-                self._hurry(eye, time_s)
+                self._hurry(eye, time_s, time_s)
         elif change.came_from is not None:
             self._carry(eyes, change.drift, change.came_from, time_s)
+            if capture := Capture.by_onsets(self.stream, self.priority):
+                for eye in eyes:
+                    if not capture.is_seen_by(eye) and capture.takes(eye):
+                        # On average, it appeared halfway between the two key frames.
+                        self._hurry(eye, time_s - KEY_INTERVAL_S / 2, time_s)
         return change
 
     def enforce_priority(self, eyes: Sequence[Eye], time_s: float) -> None:
@@ -90,11 +99,15 @@ class VideoWorld:
             if traces:
                 eye.carry_traces(traces)
             if lost:
-                self._hurry(eye, time_s)
+                self._hurry(eye, time_s, time_s)
 
-    def _hurry(self, eye: Eye, time_s: float) -> None:
-        """End the fixation after a reaction time, but let one that is just beginning last half."""
-        reaction_s = self.stream.model.watching.reaction_s
-        end_ms = max(1000 * (time_s + reaction_s), eye.fixation.onset_ms + 1000 * reaction_s / 2)
+    def _hurry(self, eye: Eye, event_s: float, now_s: float) -> None:
+        """End the fixation a reaction time after an event, but let one that is just beginning
+        last half of that time."""
+        watching, deviation = self.stream.model.watching, eye.side_stream().normal(size=2)[1]
+        reaction_ms = 1000 * watching.reaction_s * math.exp(watching.reaction_spread * deviation)
+        end_ms = max(
+            1000 * event_s + reaction_ms, 1000 * now_s, eye.fixation.onset_ms + reaction_ms / 2
+        )
         if end_ms < eye.end_ms:
             eye.end_at(end_ms)

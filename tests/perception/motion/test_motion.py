@@ -34,7 +34,7 @@ def test_neither_a_still_scene_nor_a_change_of_exposure_is_motion():
 
 def test_motion_is_salient_where_it_happens_even_in_a_pan():
     before, after = with_patch(60), np.roll(with_patch(65), 7, axis=1)
-    steady = flow.steadied(before, after, flow.dense_flow(before, after))
+    steady = flow.steadied(before, after, flow.camera_shift(flow.dense_flow(before, after)))
     saliency = cv2.resize(spacetime.motion_saliency([steady, after]), (256, 144))
     assert 0 <= saliency.min() <= saliency.max() <= 1
     assert saliency[50:74, 67:96].mean() > 8 * saliency[:, 130:].mean()
@@ -47,7 +47,7 @@ def test_a_pan_is_measured_and_is_no_cut(right, down):
     after = wide[20 - down : 164 - down, 20 - right : 276 - right].copy()
     moved = flow.dense_flow(before, after)
     assert flow.camera_shift(moved)[:, 2] == pytest.approx([right, down], abs=0.3)
-    assert not flow.is_cut(before, after, moved)
+    assert not flow.is_cut(flow.unexplained_share(before, after, moved))
 
 
 def test_the_eye_follows_the_figure_and_not_its_ground():
@@ -67,4 +67,5 @@ def test_the_eye_follows_the_figure_and_not_its_ground():
     ids=["another scene", "black", "dimmed", "something appears"],
 )
 def test_cuts(after, cut):
-    assert flow.is_cut(texture(0), after, flow.dense_flow(texture(0), after)) == cut
+    share = flow.unexplained_share(texture(0), after, flow.dense_flow(texture(0), after))
+    assert flow.is_cut(share) == cut
