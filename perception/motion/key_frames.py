@@ -44,6 +44,8 @@ class KeyFrames:
     `size` is the stream's own (width, height), even if its frames come reduced.
     """
 
+    is_picture: bool
+
     def __init__(self, frame: NDArray[np.uint8], size: tuple[int, int]) -> None:
         scale = min(1, math.sqrt(MOST_PIXELS / math.prod(size)))
         self._size = [max(1, round(side * scale)) for side in size]
