@@ -43,15 +43,16 @@ def assess(
         say(f"Scoring {settings.by} {level}")
         levels[level] = _score_sets(matched, regions, settings, onsets)
     say("Testing the differences")
-    tested = [results.human, *(results.models if sets.paired else [])]
-    tests = [
-        _test_levels(one, results, settings.by, list(levels))
-        for one in tested
-        if has_column(one.dataset, settings.by)
+    whole = [one for one in results.models if not has_column(one.dataset, settings.by)]
+    tested = [results.human, *(m for m in results.models if sets.paired and m not in whole)]
+    tests = [_test_levels(one, results, settings.by, list(levels)) for one in tested]
+    notes = [
+        f"{one.label} has no column {settings.by}, so all of its scanpaths stand in every level; "
+        "`simulate --like` gives each its trial's."
+        for one in whole
     ]
-    return replace(
-        results, levels=levels, level_tests=pd.concat(filter(len, tests), ignore_index=True)
-    )
+    table = pd.concat([one for one in tests if len(one)], ignore_index=True)
+    return replace(results, levels=levels, level_tests=table, notes=results.notes + notes)
 
 
 def _score_sets(

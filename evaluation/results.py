@@ -17,7 +17,7 @@ from gazeforage.evaluation.sets import ComparisonSettings
 RANKED_BY = {"classifier.auc": -1, "maps.cc.mean": 1, "amplitude.ks_distance": -1}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ScoredSet:
     """`measures` has a row for each scanpath. `label` is the name as tables and figures show it."""
 

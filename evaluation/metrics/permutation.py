@@ -130,14 +130,15 @@ class _Tests:
             _moments(side, adjusted) for side in (labels, ~labels)
         )
         shifts = mean_a - mean_b
+        middle = (_moments(labels[:1], plain)[0][0] + _moments(~labels[:1], plain)[0][0]) / 2
         t = abs(shifts) / np.sqrt(error_a + error_b + 1e-18)
         results = []
         for n, name in enumerate(measures):
             if not counts[:, n].any():
                 continue
-            first, second = (_moments(side, plain)[0][0, n] for side in (labels[:1], ~labels[:1]))
             margin = self._margin(adjusted[:, n], min(n_a[0, n], n_b[0, n]))
             difference = shifts[0, n]
+            first, second = middle[n] + difference / 2, middle[n] - difference / 2
             results.append(
                 LevelDifference(
                     *("mean", str(name), difference, self._p_value(t[:, n]), _chance(shifts[:, n])),

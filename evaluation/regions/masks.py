@@ -25,7 +25,7 @@ def read_masks(path: Path, name: str, image: str | None) -> list[Region]:
     elif colours.all() and (colours == WHITE).any():
         colours = np.where(colours == WHITE, 0, colours)  # painted on white
     elif is_grey and colours.max() == 255:
-        colours = np.select([colours <= NOISE, colours >= 255 - NOISE], [0, 255], colours)
+        colours = np.where(colours >= 255 - NOISE, 255, colours * (colours > NOISE))
     # The shades along a smoothed edge fill no area, and are no labels.
     levels = colours.astype(np.float32)
     flat = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3))) == 0

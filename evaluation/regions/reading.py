@@ -119,6 +119,7 @@ def _mask_names(files: list[Path], dataset: Dataset) -> dict[Path, tuple[str, st
         stem, folder = file.stem, file.absolute().parent.name
         marks = [place for place, letter in enumerate(stem) if letter in "_-. "]
         parts = [(stem[:place], stem[place + 1 :]) for place in reversed(marks)]
+        parts = [(image, folder if name.lower() == "mask" else name) for image, name in parts]
         readings[file] = [(stem, folder), (folder, stem), *parts]
     stems = {image for listed in readings.values() for image, _ in listed}
     images = match_names(stems, dataset.images.index)
@@ -137,6 +138,7 @@ def _by_image(
         str(image): dataset.screen or (float(width), float(height))
         for image, width, height in dataset.images[["width", "height"]].itertuples()
     }
+    only_size = len(set(sizes.values())) == 1
     for region in regions:
         name = spellings.setdefault(region.name.casefold(), region.name)
         if len(spellings) > MOST_REGIONS + 1:
@@ -145,17 +147,18 @@ def _by_image(
                 "of one kind the same name"
             )
         for image in [region.image] if region.image else sizes:
-            _check_fit(region, image, sizes[image])
+            _check_fit(region, image, sizes[image], only_size)
             shapes = by_image.setdefault(image, ImageRegions(sizes[image], {})).shapes
             shapes.setdefault(name, []).append(region)
     counts = Counter(name for one in by_image.values() for name in one.shapes)
     return StudyRegions(by_image, [name for name, _ in counts.most_common()], files, notes)
 
 
-def _check_fit(region: Region, image: str, size: Size) -> None:
+def _check_fit(region: Region, image: str, size: Size, only_size: bool) -> None:
+    """A region for all images may lie off the smaller ones, unless this is their `only_size`."""
     try:
         region.shape.contains(np.empty((0, 2)), size)
-        if isinstance(region.shape, Polygon) and region.image:
+        if isinstance(region.shape, Polygon) and (region.image or only_size):
             corners = region.shape.in_pixels(size)
             if (corners.min(axis=0) >= size).any() or (corners.max(axis=0) <= 0).any():
                 raise ValueError(

@@ -8,7 +8,7 @@ from gazeforage.evaluation.report import text_tables, verdict
 from gazeforage.evaluation.report.labels import Label
 from gazeforage.evaluation.results import Results
 
-WIDTH = 100
+WIDTH = 96
 _SCORES = {
     "classifier.auc": Label("classifier AUC"),
     LIKELIHOOD: Label("likelihood, bits", ".2f"),
@@ -38,24 +38,25 @@ def summary(results: Results) -> str:
     for name in results.regions[: text_tables.SHOWN_REGIONS]:
         title = f"Region {text_tables.region_title(results, name)}"
         blocks.append(_titled(title, text_tables.region(results, name)))
-    paragraphs = [verdict.headline(results), *results.notes]
+    paragraphs = [*verdict.headline(results), *results.notes]
     if any(" *" in block for block in blocks):
-        paragraphs.insert(0, "Brackets hold 95% intervals, and * marks a difference that is shown.")
+        paragraphs.insert(0, "Brackets hold 95% intervals, and * marks a difference beyond chance.")
     paragraphs += [
         f"Left out of {one.dataset.name}: {text_tables.dropped(one)}."
         for one in (*results.models, results.human)
         if one.dataset.dropped
     ]
     wrapped = [
-        textwrap.fill(text, WIDTH - 4, break_long_words=False) for text in paragraphs if text
+        textwrap.fill(text, WIDTH, break_long_words=False) for text in paragraphs
     ]
     return "\n\n".join([*blocks, "\n".join(wrapped)]).rstrip()
 
 
 def _scores(results: Results) -> str:
-    """A column for each set, in as many blocks as the width needs."""
-    frame = text_tables.scores(results, _SCORES).to_frame().T
-    return frame.to_string(line_width=WIDTH).replace("  \\\n", "\n")
+    """A column for each set or, if that would be too wide, a row."""
+    if len(results.models) > 2:
+        return text_tables.scores(results).to_frame().to_string()
+    return text_tables.scores(results, _SCORES).to_frame().T.to_string()
 
 
 def _titled(title: str, table: text_tables.TextTable) -> str:

@@ -62,7 +62,7 @@ def by_observer(results: Results) -> pd.DataFrame:
 def by_trial(results: Results) -> pd.DataFrame:
     """Each scanpath with its trial's columns and its own measures."""
     sets = [*results.models, results.human]
-    return _stacked({o.name: o.dataset.trials.join(o.measures, lsuffix="_given") for o in sets})
+    return _stacked({one.name: _beside(one.dataset.trials, one.measures) for one in sets})
 
 
 def regions(results: Results) -> pd.DataFrame:
@@ -93,7 +93,7 @@ def regions_by_trial(results: Results) -> pd.DataFrame:
     for one in (*results.models, results.human):
         if one.visits and len(visits := one.visits.trials):
             trials = one.dataset.trials.iloc[visits["scanpath"]].reset_index(drop=True)
-            parts[one.name] = trials.join(visits[columns], lsuffix="_given")
+            parts[one.name] = _beside(trials, visits[columns])
     return _stacked(parts)
 
 
@@ -113,6 +113,11 @@ _SUMMARIES = {
 
 def _numbers(estimate: Estimate) -> tuple[float, float, float]:
     return estimate.value, estimate.low, estimate.high
+
+
+def _beside(trials: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    """A column of the user's with the name of a measure gets the ending _given."""
+    return trials.rename(columns={name: f"{name}_given" for name in measures}).join(measures)
 
 
 def _stacked(parts: dict[str, pd.DataFrame], column: str = "set") -> pd.DataFrame:

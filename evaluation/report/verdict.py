@@ -38,13 +38,13 @@ def amplitude_finding(model: ScoredSet, results: Results) -> Finding:
     return Finding.MATCH if distance.high <= MARGIN_D and holds_by_image else Finding.UNSETTLED
 
 
-def headline(results: Results) -> str:
-    """The one verdict: on the closest model, and on the levels."""
-    return _joined(results, results.ranking[:1])
+def headline(results: Results) -> list[str]:
+    """The paragraphs of the one verdict: on the ranking, the closest model and the levels."""
+    return _paragraphs(results, results.ranking[:1])
 
 
 def whole(results: Results) -> str:
-    return _joined(results, results.models)
+    return " ".join(_paragraphs(results, results.models))
 
 
 def of_model(model: ScoredSet, results: Results) -> str:
@@ -52,9 +52,9 @@ def of_model(model: ScoredSet, results: Results) -> str:
     return " ".join(filter(None, parts))
 
 
-def _joined(results: Results, models: list[ScoredSet]) -> str:
+def _paragraphs(results: Results, models: list[ScoredSet]) -> list[str]:
     parts = [_ranking(results), *(of_model(model, results) for model in models), _levels(results)]
-    return " ".join(filter(None, parts))
+    return [part for part in parts if part]
 
 
 def _amplitudes(model: ScoredSet, results: Results) -> str:
@@ -125,12 +125,12 @@ def _ranking(results: Results) -> str:
         if not (lead.low > 0 if RANKED_BY[key] > 0 else lead.high < 0)
     ]
     text = (
-        f"By {MAIN_SCORES[key].in_sentence}, {best.label} is the closest to people of the "
-        f"{len(results.models)} sets"
+        f"Of the {len(results.models)} sets, {best.label} is the closest to people by "
+        f"{MAIN_SCORES[key].in_sentence}"
     )
     if level:
         return f"{text}, but these data do not separate it from {_listed(level)}."
-    return f"{text}, and ahead of every other beyond the 95% interval of their difference."
+    return f"{text}, and its lead is beyond chance."
 
 
 def _levels(results: Results) -> str:

@@ -96,7 +96,7 @@ def draw_level_ecdfs(figure: Figure, results: Results) -> None:
     """The recorded amplitudes and durations of each level."""
     if not results.levels:
         return
-    lines = [style.nth_style(number) for number in range(len(results.levels))]
+    lines = [style.nth_style(len(results.models) + n) for n in range(len(results.levels))]
     figure.set_figwidth(style.WIDTH_IN)
     figure.set_figheight(2.3 + style.add_legend(figure, list(results.levels), lines))
     samples = _samples(results)

@@ -50,7 +50,8 @@ def draw_transitions(figure: Figure, results: Results) -> None:
         (label, one.visits) for label, one, _ in text_tables.sets_by_level(results) if one.visits
     ]
     names = [*results.regions[:SHOWN_IN_TRANSITIONS], ELSEWHERE]
-    columns = min(len(sets), 4 if len(names) <= 4 else 3)
+    most, of_one_level = 4 if len(names) <= 4 else 3, 1 + len(results.models)
+    columns = of_one_level if 1 < of_one_level <= most else min(len(sets), most)
     rows, side_in = -(-len(sets) // columns), min(2.3, (style.WIDTH_IN - 1) / columns)
     figure.set_size_inches(1 + side_in * columns, 0.8 + (side_in + 0.1) * rows)
     ticks, labels = range(len(names)), [style.short(name, 14) for name in names]
