@@ -1,6 +1,7 @@
 """`gazeforage compare`."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -110,7 +111,8 @@ def compare(
         inputs = [human, *(simulated or ()), *(regions or ())]
         OutputGuard(inputs, force).check(report, comparison.REPORT)
     geometry, options = option.reading_settings(context.params)
-    with ProgressBar() as bar:
+    bar_of = cache(ProgressBar)
+    with ProgressBar():  # clears the line at the end
         result = comparison.compare(
             simulated or [],
             human,
@@ -126,7 +128,7 @@ def compare(
             geometry=geometry,
             options=options,
             images=images,
-            on_progress=bar.status,
+            on_progress=lambda step, done, total: bar_of(step).update(done, total),
         )
     # Printed first, so that a file that cannot be written does not lose the result.
     typer.echo(json.dumps(result.to_dict(), indent=1) if as_json else result)

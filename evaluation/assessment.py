@@ -32,17 +32,16 @@ TESTED_REGION_MEASURES = ("fixation_share", "dwell_ms", "first_fixation_ms", "re
 
 
 def assess(
-    sets: MatchedSets, regions: StudyRegions | None, settings: ComparisonSettings, say: Progress
+    sets: MatchedSets, regions: StudyRegions | None, settings: ComparisonSettings, on_progress: Progress
 ) -> Results:
     onsets = all(has_onsets(one.selected) for one in (sets.human, *sets.candidates))
     results = _score_sets(sets, regions, settings, onsets)
     if settings.by is None:
         return results
-    levels = {}
-    for level, matched in sets.levels(settings.by).items():
-        say(f"Scoring {settings.by} {level}")
+    levels, split = {}, sets.levels(settings.by)
+    for done, (level, matched) in enumerate(split.items()):
+        on_progress("Levels", done, len(split))
         levels[level] = _score_sets(matched, regions, settings, onsets)
-    say("Testing the differences")
     whole = [one for one in results.models if not has_column(one.dataset, settings.by)]
     tested = [results.human, *(m for m in results.models if sets.paired and m not in whole)]
     tests = [_test_levels(one, results, settings.by, list(levels)) for one in tested]

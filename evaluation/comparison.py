@@ -116,7 +116,7 @@ def compare(
     geometry: Geometry | None = None,
     options: ReadOptions | None = None,
     images: PathLike | None = None,
-    on_progress: sets.Progress = lambda step: None,
+    on_progress: sets.Progress = lambda step, done, total: None,
 ) -> Comparison:
     """Compare sets of scanpaths with human ones, beside people and an image-blind baseline.
 
@@ -154,7 +154,7 @@ def compare(
         The screen, how to read the human data, and the folder of the stimuli, as in
         `read_recordings`.
     on_progress : callable
-        Called with a few words before each long step.
+        Called with the name of a long step, and the counts of its finished and of all parts.
 
     Returns
     -------
@@ -180,7 +180,7 @@ def compare(
     if ppd is not None:
         geometry = replace(geometry, ppd=ppd)
     models = sets.load_baselines(baselines)
-    candidates, inputs = sets.read_candidates(simulated)
+    candidates, inputs = sets.read_candidates(simulated, options.first_is)
     if not (candidates or models or by is not None or regions is not None):
         raise ValueError(
             "give scanpaths to compare with the human ones, or --baseline MODEL; or look at the "

@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +24,7 @@ PEOPLE, BLIND = "people", "image-blind"
 MOST_LEVELS = 30
 
 Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
-Progress: TypeAlias = Callable[[str], None]
+Progress: TypeAlias = Callable[[str, int, int], None]  # a step, and how much of it is done
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class ComparisonSettings:
 class Candidate(NamedTuple):
     """A set to score. `whole` keeps the fixations that `selected` lacks, which count on video.
 
-    `model` made it, if that is known, and did so from its own maps alone if `has_density`.
+    `model` made it, if that is known, and it follows that model's density if `has_density`.
     `likelihood` is the model's on each human trial: image, observer, fixations and bits.
     """
 
@@ -90,15 +91,15 @@ class MatchedSets:
         return replace(self, human=human, candidates=candidates)
 
 
-def read_candidates(simulated: Sources) -> tuple[list[Candidate], list[Path]]:
+def read_candidates(simulated: Sources, first_is: str | None) -> tuple[list[Candidate], list[Path]]:
     """The sets as they are, and the files that were read."""
     candidates, files, taken = [], [], {PEOPLE, BLIND, CENTRE}
     for name, source in _named(simulated):
         name = _unused(name, taken)
-        dataset = replace(read_recordings(source), name=name)
-        model, has_density, record = _model_of(source)
-        candidates.append(Candidate(name, dataset, dataset, model, has_density))
-        files += [*files_read(source, ReadOptions()), *record]
+        dataset = replace(_read(source, first_is), name=name)
+        model, record, record_files = _origin(source)
+        candidates.append(Candidate(name, dataset, dataset, model, _is_plain_sample(record)))
+        files += [*files_read(source, ReadOptions()), *record_files]
     return candidates, files
 
 
@@ -175,7 +176,7 @@ def load_baselines(baselines: Sequence["ModelLike"]) -> list["Model"]:
 
 
 def with_baselines(
-    sets: MatchedSets, baselines: Sequence["Model"], settings: ComparisonSettings, say: Progress
+    sets: MatchedSets, baselines: Sequence["Model"], settings: ComparisonSettings, on_progress: Progress
 ) -> MatchedSets:
     """Each of `baselines` simulated on the human trials, as a further set."""
     candidates = list(sets.candidates)
@@ -183,16 +184,16 @@ def with_baselines(
     for model in baselines:
         from gazeforage.evaluation.replication import simulate_like
 
-        say(f"Simulating {model.name}")
         images = sets.human.selected.fixations["image"].unique()
         trials = alignment.on_images(sets.human.whole, images, "unused")
         name = _unused(model.name, taken)
-        dataset = replace(simulate_like(trials, model, settings.seed), name=name)
+        counted = partial(on_progress, f"Simulating {name}")
+        dataset = replace(simulate_like(trials, model, settings.seed, counted), name=name)
         candidates.append(Candidate(name, dataset, settings.select(dataset), model, True))
     return replace(sets, candidates=candidates)
 
 
-def with_likelihoods(sets: MatchedSets, required: bool, say: Progress) -> MatchedSets:
+def with_likelihoods(sets: MatchedSets, required: bool, on_progress: Progress) -> MatchedSets:
     """The likelihood of the compared human fixations, under each model that has a density."""
     people = sets.human.selected
     has_pictures = not sets.clips and people.fixations["image"].isin(people.image_files).all()
@@ -200,8 +201,8 @@ def with_likelihoods(sets: MatchedSets, required: bool, say: Progress) -> Matche
         if required:
             raise ValueError(
                 "a likelihood needs the still pictures (a data set, or --images) and a model: "
-                "--baseline, or a table from `gazeforage simulate` with its record and without "
-                "maps of your own"
+                "--baseline, or a table from `gazeforage simulate` with its record, and without "
+                "maps of your own, --temperature or --typical"
             )
         return sets
     from gazeforage.evaluation.fitting.scores import score
@@ -209,8 +210,8 @@ def with_likelihoods(sets: MatchedSets, required: bool, say: Progress) -> Matche
     trials, candidates = _numbered_trials(sets.human.whole, people), []
     for one in sets.candidates:
         if one.model and one.has_density:
-            say(f"Computing the likelihood of {one.name}")
-            scored = score(trials, one.model, include_learnt=True).trials
+            counted = partial(on_progress, f"Likelihood of {one.name}")
+            scored = score(trials, one.model, include_learnt=True, on_progress=counted).trials
             bits = scored[["fixations", "bits"]].set_axis(scored["observer"].astype(int))
             one = one._replace(likelihood=people.trials[SCANPATH].join(bits))
         candidates.append(one)
@@ -281,14 +282,29 @@ def _unused(name: str, taken: set[str]) -> str:
     return unique
 
 
-def _model_of(source: Source) -> tuple["Model | None", bool, list[Path]]:
-    """The model in a simulation's record, whether it had no maps of a user's, and that file."""
+def _read(source: Source, first_is: str | None) -> Dataset:
+    """`first_is` is for the human data, and for a table that cannot be read without it."""
+    try:
+        return read_recordings(source)
+    except ValueError:
+        if first_is is None:
+            raise
+        return read_recordings(source, options=ReadOptions(first_is=first_is))
+
+
+def _origin(source: Source) -> tuple["Model | None", dict[str, Any], list[Path]]:
+    """A simulation's model and record, and the file that holds them."""
+    if isinstance(source, pd.DataFrame):
+        return None, {}, []
     if not isinstance(source, str | os.PathLike):
-        record = getattr(type(source), "record", None) and source.record  # type: ignore[union-attr]
-        return (source.model, record.get("maps") == {}, []) if record else (None, False, [])  # type: ignore[union-attr]
+        return getattr(source, "model", None), getattr(source, "record", {}), []
     from gazeforage.records import read_record, record_path
 
-    table = Path(source)
-    if not (table.is_file() and (path := record_path(table)).is_file()):
-        return None, False, []
-    return read_record(table).model, json.loads(path.read_bytes()).get("maps") == {}, [path]
+    if not (Path(source).is_file() and (path := record_path(Path(source))).is_file()):
+        return None, {}, []
+    return read_record(Path(source)).model, json.loads(path.read_bytes()), [path]
+
+
+def _is_plain_sample(record: dict[str, Any]) -> bool:
+    """Whether the scanpaths follow their model's density, and nothing of the user's."""
+    return record.get("maps") == {} and record.get("temperature", 1) == 1 and not record.get("typical")

@@ -46,9 +46,7 @@ def summary(results: Results) -> str:
         for one in (*results.models, results.human)
         if one.dataset.dropped
     ]
-    wrapped = [
-        textwrap.fill(text, WIDTH, break_long_words=False) for text in paragraphs
-    ]
+    wrapped = [textwrap.fill(text, WIDTH, break_long_words=False) for text in paragraphs]
     return "\n\n".join([*blocks, "\n".join(wrapped)]).rstrip()
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,11 @@ def found(arguments):
     return json.loads(run(f"compare {arguments} --json"))
 
 
+@cache
+def plain():
+    return found("sim.csv study")
+
+
 @pytest.fixture(autouse=True)
 def study(tmp_path, monkeypatch):
     """Six observers in two groups saw two pictures, and a model has learnt the first."""
@@ -32,10 +38,12 @@ def study(tmp_path, monkeypatch):
     street = Image.fromarray(gf.sample_image()).resize((200, 150))
     street.save("study/images/a.png")
     street.rotate(180).save("study/images/b.png")
-    Path("study/images.csv").write_text("image,width,height,ppd\na.png,200,150,8\nb.png,200,150,8")
+    Path("study/images.csv").write_text("image,width,height,pixels_per_degree\na.png,200,150,8\nb.png,200,150,8")
     rows = gf.simulate("study", "uniform", observers=6, fixations=5, seed=1).to_frame()
     rows = rows[["image", "observer", "index", "x", "y", "duration_ms"]]
-    rows.assign(group=np.where(rows["observer"] > 3, "old", "young")).to_csv("study/fixations.csv", index=False)
+    rows.assign(group=np.where(rows["observer"] > 3, "old", "young")).to_csv(
+        "study/fixations.csv", index=False
+    )
     gf.simulate("study", "centre", observers=6, fixations=5).save("sim.csv")
     learnt = (file_signature(Path("study/images/a.png")),)
     replace(gf.load_model("centre"), learnt_images=learnt).save("lab.model")
@@ -58,7 +66,7 @@ def study(tmp_path, monkeypatch):
     ],
 )
 def test_an_option_changes_the_result(option, key):
-    assert found(f"sim.csv study {option}")[key] != found("sim.csv study").get(key)
+    assert found(f"sim.csv study {option}")[key] != plain().get(key)
 
 
 @pytest.mark.parametrize(
@@ -91,19 +99,27 @@ def test_no_option_is_left_untested():
 def test_the_likelihood_comes_with_a_ranking_or_on_request():
     run("simulate study -o other.csv --model uniform --observers 6 --fixations 5")
     assert "likelihood" not in found("other.csv study")
-    assert found("other.csv study --likelihood")["likelihood"]["bits_per_fixation"] == pytest.approx(0, abs=0.02)
+    assert found("other.csv study --likelihood")["likelihood"][
+        "bits_per_fixation"
+    ] == pytest.approx(0, abs=0.02)
     assert "likelihood" in found("other.csv sim.csv study")
     assert "likelihood" in found("study --baseline centre")
     assert "likelihood" not in found("study --baseline centre --no-likelihood")
     np.save("map.npy", np.eye(9))
     run("simulate study -o mapped.csv --model independent --value map.npy")
-    with pytest.raises(ValueError, match="without maps of your own"):
-        run("compare mapped.csv study --likelihood")
+    gf.Scene("study/images/a.png", "centre").sample(temperature=0.5).save("tempered.csv")
+    for table in ("mapped.csv", "tempered.csv"):
+        with pytest.raises(ValueError, match="without maps of your own"):
+            run(f"compare {table} study --likelihood")
 
 
-@pytest.mark.parametrize("command", ["compare study --baseline", "reproduce clavelli study --model"])
+@pytest.mark.parametrize(
+    "command", ["compare study --baseline", "reproduce clavelli study --model"]
+)
 def test_learnt_images_are_left_out_unless_included(command):
-    default, included = (json.loads(run(f"{command} lab.model --json {o}")) for o in ("", "--include-learnt"))
+    default, included = (
+        json.loads(run(f"{command} lab.model --json {o}")) for o in ("", "--include-learnt")
+    )
     assert (default["images"], included["images"]) == (1, 2)
     assert "1 of 2 images were left out" in default["notes"][0]
 

@@ -28,7 +28,9 @@ def test_two_human_groups_alone(study):
     assert [level["human"]["scanpaths"] for level in found["levels"].values()] == [54, 42]
     tests = pd.DataFrame(found["differences"]).set_index(["measure", "region"])
     assert tests["difference"]["duration_ms", ""] == pytest.approx(-100, abs=20)
-    assert tests["q_value"]["fixation_share", "left side"] < 0.05 < tests["q_value"]["fixations", ""]
+    assert (
+        tests["q_value"]["fixation_share", "left side"] < 0.05 < tests["q_value"]["fixations", ""]
+    )
     assert "mean duration" in result.verdict
     assert "controls against patients" in str(result) and "people" not in str(result)
 
@@ -39,7 +41,11 @@ def test_a_simulation_is_split_if_it_has_the_column(study, scanpaths):
     result = compare({"like": study, "plain": plain, "part": only_patients}, study, by="group")
     controls, patients = (level["models"] for level in result["by"]["levels"].values())
     assert [controls["like"]["scanpaths"], controls["plain"]["scanpaths"]] == [54, 96]
-    assert patients["like"]["duration"]["ks_distance"] == 0 < patients["plain"]["duration"]["interval"][0]
+    assert (
+        patients["like"]["duration"]["ks_distance"]
+        == 0
+        < patients["plain"]["duration"]["interval"][0]
+    )
     assert "part" in patients and "part" not in controls
     assert set(result.tables()["level_differences"]["set"]) == {"people", "like"}
     assert any("plain has no column group" in note for note in result.notes)

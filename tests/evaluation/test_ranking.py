@@ -19,20 +19,29 @@ STORED = Path(__file__).parents[1] / "stored/version_1/comparison.json"
 @pytest.fixture(scope="module")
 def ranked(scanpaths):
     spreads = {"wide": 60, "same": 30, "twin": 30}
-    sets = {name: scanpaths(n + 1, 12, spread=spread) for n, (name, spread) in enumerate(spreads.items())}
+    sets = {
+        name: scanpaths(n + 1, 12, spread=spread)
+        for n, (name, spread) in enumerate(spreads.items())
+    }
     return compare(sets, scanpaths(0, 12).assign(width=400, height=300), ppd=12)
 
 
 def leaves(tree, path=()):
     if not isinstance(tree, dict):
         return {path: tree}
-    return {key: leaf for name, part in tree.items() for key, leaf in leaves(part, (*path, name)).items()}
+    return {
+        key: leaf
+        for name, part in tree.items()
+        for key, leaf in leaves(part, (*path, name)).items()
+    }
 
 
 def test_every_key_of_the_first_release_keeps_its_place_and_meaning(scanpaths):
     stored = leaves(json.loads(STORED.read_text()))
     simulated, people = (
-        scanpaths(seed, 1, 6, length=9).assign(index=lambda f: f["index"] - 1, width=400, height=300)
+        scanpaths(seed, 1, 6, length=9).assign(
+            index=lambda f: f["index"] - 1, width=400, height=300
+        )
         for seed in (1, 0)
     )
     found = leaves(json.loads(json.dumps(compare({"human": simulated}, people, ppd=24).to_dict())))
@@ -85,7 +94,9 @@ def test_the_tidy_tables_add_up_to_the_scores(ranked, tmp_path):
 def test_an_odd_observer_shows_in_the_table_by_observer(scanpaths):
     people = scanpaths(observers=11)
     people.loc[people["observer"] == 10, "x"] = 399 - people["x"]
-    table = compare(scanpaths(1), people, ppd=12).tables()["by_observer"].query("set == 'simulated'")
+    table = (
+        compare(scanpaths(1), people, ppd=12).tables()["by_observer"].query("set == 'simulated'")
+    )
     assert str(table.set_index("observer")["similarity.dtw_deg.mean"].idxmax()) == "10"
 
 
@@ -93,9 +104,13 @@ def test_the_likelihood_is_that_of_score(dataset_folder):
     result = compare([], dataset_folder, baselines=["centre", "uniform"])
     expected = gf.score(dataset_folder, "centre")
     assert result["likelihood"]["bits_per_fixation"] == pytest.approx(expected.means["centre"].mean)
-    assert result["models"]["uniform"]["likelihood"]["bits_per_fixation"] == pytest.approx(0, abs=0.01)
+    assert result["models"]["uniform"]["likelihood"]["bits_per_fixation"] == pytest.approx(
+        0, abs=0.01
+    )
     by_observer = result.tables()["by_observer"].query("set == 'centre'")
-    np.testing.assert_allclose(by_observer["likelihood.bits_per_fixation"], expected.by_observer["centre"])
+    np.testing.assert_allclose(
+        by_observer["likelihood.bits_per_fixation"], expected.by_observer["centre"]
+    )
     assert "likelihood, bits" in str(result)
 
 
@@ -104,7 +119,9 @@ def test_images_that_a_tables_model_has_learnt_are_left_out(dataset_folder, tmp_
     Image.fromarray(gf.sample_image()).save(tmp_path / "larger, with another name.jpg")
     learnt = (file_signature(tmp_path / "larger, with another name.jpg"),)
     model = replace(gf.load_model("centre"), name="human-lab", learnt_images=learnt)
-    gf.simulate(dataset_folder, model, observers=8, fixations=8).save(table := tmp_path / "human.csv")
+    gf.simulate(dataset_folder, model, observers=8, fixations=8).save(
+        table := tmp_path / "human.csv"
+    )
     result = compare(table, dataset_folder)
     assert result["learnt_images"] == ["2.png"] and result["images"] == 5
     assert "1 of 6 images were left out" in result.notes[0] and "human (model)" in str(result)

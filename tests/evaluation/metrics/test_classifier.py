@@ -22,7 +22,9 @@ def viewers(seed, ordered=True, coupled=True, spread=0.7, individual=0.0):
     points = rng.normal(np.take_along_axis(places, order[..., None], 1), spread)
     lengths = np.linalg.norm(np.roll(points, -1, 1) - points, axis=2)
     lengths = lengths if coupled else rng.permuted(lengths, axis=1)
-    durations = rng.lognormal(5 + 0.04 * lengths + rng.normal(0, individual, PEOPLE)[person, None], 0.2)
+    durations = rng.lognormal(
+        5 + 0.04 * lengths + rng.normal(0, individual, PEOPLE)[person, None], 0.2
+    )
     joined, starts = np.tile(np.arange(LENGTH) > 0, len(image)), np.arange(len(image) + 1) * LENGTH
     return ScanpathArrays(points.reshape(-1, 2), durations.ravel(), joined, starts, image, person)
 

@@ -50,7 +50,10 @@ def test_a_true_difference_is_found_in_its_own_measures(design):
     rng = np.random.default_rng(0)
     found = differences(rng, *study(rng, design, longer=0.4))
     assert found["p_value"][["duration_ms", "duration"]].max() < 0.02
-    assert found["low"]["duration_ms"] > 0 and found["p_value"].drop(["duration_ms", "duration"]).median() > 0.2
+    assert (
+        found["low"]["duration_ms"] > 0
+        and found["p_value"].drop(["duration_ms", "duration"]).median() > 0.2
+    )
     assert ("cc" in found.index) == (design != "by image")
 
 
@@ -78,7 +81,9 @@ def test_distances_are_between_equally_many_observers():
     """So a larger control group does not shrink the distance that chance gives."""
     rng = np.random.default_rng(0)
     small, large = (
-        differences(rng, *study(rng, "between", people=people))["by_chance"][["amplitude", "direction"]]
+        differences(rng, *study(rng, "between", people=people))["by_chance"][
+            ["amplitude", "direction"]
+        ]
         for people in (10, 60)
     )
     assert large.mean() / small.mean() > 0.87  # 0.74 with all observers

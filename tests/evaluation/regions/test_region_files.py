@@ -33,7 +33,7 @@ def inside(regions, image="0.png"):
     "text",
     [
         "image,region,left,top,right,bottom\n0.png,face,100,50,200,150",
-        "My AOIs\n\nStimulus;AOI Name;X [px];Y [px];Width;Height\n0.PNG;face;100,0;50,5;100;99,5\n;;;;;",
+        "AOIs\n\nStimulus;AOI Name;X [px];Y [px];Width;Height\n0.PNG;face;100,0;50,5;100;99,5\n;;;",
         "filename,width,height,class,xmin,ymin,xmax,ymax\n0.jpg,400,300,face,100,50,200,150",
         "image\tlabel\tx1\ty1\tx2\ty2\n0\tface\t200\t150\t100\t50",
         "image,name,cx,cy,w,h\n0.png,face,150,100,100,100",
@@ -50,7 +50,10 @@ def test_tables_as_people_write_them(read, tmp_path, text):
 
 
 def test_a_data_frame_with_polygons_and_circles(read):
-    rows = [{"region": "face", "points": CORNERS}, {"region": "eye", "x": 150, "y": 99, "radius": 56}]
+    rows = [
+        {"region": "face", "points": CORNERS},
+        {"region": "eye", "x": 150, "y": 99, "radius": 56},
+    ]
     regions = read(pd.DataFrame(rows))
     assert inside(regions, "5.png") == {"face": IN_FACE, "eye": [0, 0, 1, 1, 1, 0]}
 
@@ -71,7 +74,11 @@ def test_a_data_frame_with_polygons_and_circles(read):
             "categories": [{"id": 1, "name": "face"}],
             "annotations": [
                 {"image_id": 7, "category_id": 1, "bbox": [100, 50, 50, 100], "segmentation": []},
-                {"image_id": 7, "category_id": 1, "segmentation": [[150, 50, 200, 50, 200, 150, 150, 150]]},
+                {
+                    "image_id": 7,
+                    "category_id": 1,
+                    "segmentation": [[150, 50, 200, 50, 200, 150, 150, 150]],
+                },
             ],
         },
         {
@@ -79,7 +86,13 @@ def test_a_data_frame_with_polygons_and_circles(read):
                 "filename": "0.png",
                 "regions": [
                     {
-                        "shape_attributes": {"name": "rect", "x": 100, "y": 50, "width": 100, "height": 100},
+                        "shape_attributes": {
+                            "name": "rect",
+                            "x": 100,
+                            "y": 50,
+                            "width": 100,
+                            "height": 100,
+                        },
                         "region_attributes": {"kind": "face"},
                     }
                 ],
@@ -125,7 +138,9 @@ def test_a_colour_for_each_region_and_masks_in_a_table(read, tmp_path):
     picture.save(tmp_path / "parts.png")
     expected = {"parts #ff0000": IN_FACE, "parts #0000ff": [0, 0, 0, 0, 0, 1]}
     assert inside(read(tmp_path / "parts.png"), "3.png") == expected
-    (tmp_path / "list.csv").write_text("image,region,mask\n0.png,parts,parts.png\n9.png,x,parts.png")
+    (tmp_path / "list.csv").write_text(
+        "image,region,mask\n0.png,parts,parts.png\n9.png,x,parts.png"
+    )
     regions = read(tmp_path / "list.csv")
     assert list(regions.by_image) == ["0.png"] and inside(regions) == expected
     assert tmp_path / "parts.png" in regions.files and "9.png" in regions.notes[0]

@@ -5,7 +5,12 @@ import pytest
 from gazeforage.evaluation import compare, read_dataset
 
 REGIONS = pd.DataFrame(
-    [("face", 0, 0, 100, 100), ("eye", 0, 0, 20, 20), ("sign", 100, 0, 200, 100), ("sky", 0, 200, 9, 209)],
+    [
+        ("face", 0, 0, 100, 100),
+        ("eye", 0, 0, 20, 20),
+        ("sign", 100, 0, 200, 100),
+        ("sky", 0, 200, 9, 209),
+    ],
     columns=["region", "left", "top", "right", "bottom"],
 )
 # After the onset: elsewhere, face, eye, sign (on its edge), a blink, face, elsewhere.
@@ -56,7 +61,9 @@ def test_all_sets_share_one_clock():
 def test_a_set_that_avoids_a_region_differs_from_the_recordings(scanpaths, dataset_folder):
     people = scanpaths()
     spots = people.groupby("image", as_index=False)[["x", "y"]].mean()[:5].assign(radius=35)
-    result = compare({"same": scanpaths(1), "wide": scanpaths(1, spread=90)}, dataset_folder, regions=spots)
+    result = compare(
+        {"same": scanpaths(1), "wide": scanpaths(1, spread=90)}, dataset_folder, regions=spots
+    )
     shares = result.tables()["regions"].query("measure == 'fixation_share'").set_index("set")
     assert shares["value"]["people"] == pytest.approx(1 - np.exp(-(35**2) / 2 / 30**2), abs=0.06)
     assert shares["difference_high"]["wide"] < 0
