@@ -32,7 +32,10 @@ TESTED_REGION_MEASURES = ("fixation_share", "dwell_ms", "first_fixation_ms", "re
 
 
 def assess(
-    sets: MatchedSets, regions: StudyRegions | None, settings: ComparisonSettings, on_progress: Progress
+    sets: MatchedSets,
+    regions: StudyRegions | None,
+    settings: ComparisonSettings,
+    on_progress: Progress,
 ) -> Results:
     onsets = all(has_onsets(one.selected) for one in (sets.human, *sets.candidates))
     results = _score_sets(sets, regions, settings, onsets)

@@ -176,7 +176,10 @@ def load_baselines(baselines: Sequence["ModelLike"]) -> list["Model"]:
 
 
 def with_baselines(
-    sets: MatchedSets, baselines: Sequence["Model"], settings: ComparisonSettings, on_progress: Progress
+    sets: MatchedSets,
+    baselines: Sequence["Model"],
+    settings: ComparisonSettings,
+    on_progress: Progress,
 ) -> MatchedSets:
     """Each of `baselines` simulated on the human trials, as a further set."""
     candidates = list(sets.candidates)
@@ -307,4 +310,6 @@ def _origin(source: Source) -> tuple["Model | None", dict[str, Any], list[Path]]
 
 def _is_plain_sample(record: dict[str, Any]) -> bool:
     """Whether the scanpaths follow their model's density, and nothing of the user's."""
-    return record.get("maps") == {} and record.get("temperature", 1) == 1 and not record.get("typical")
+    return (
+        record.get("maps") == {} and record.get("temperature", 1) == 1 and not record.get("typical")
+    )

@@ -1,6 +1,7 @@
 """Every option of `compare` has its effect, or is refused."""
 
 import json
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -38,7 +39,9 @@ def study(tmp_path, monkeypatch):
     street = Image.fromarray(gf.sample_image()).resize((200, 150))
     street.save("study/images/a.png")
     street.rotate(180).save("study/images/b.png")
-    Path("study/images.csv").write_text("image,width,height,pixels_per_degree\na.png,200,150,8\nb.png,200,150,8")
+    Path("study/images.csv").write_text(
+        "image,width,height,pixels_per_degree\na.png,200,150,8\nb.png,200,150,8"
+    )
     rows = gf.simulate("study", "uniform", observers=6, fixations=5, seed=1).to_frame()
     rows = rows[["image", "observer", "index", "x", "y", "duration_ms"]]
     rows.assign(group=np.where(rows["observer"] > 3, "old", "young")).to_csv(
@@ -63,6 +66,8 @@ def study(tmp_path, monkeypatch):
         ("--ppd 20", "pixels_per_degree"),
         ("--screen-px 1000x600 --screen-cm 50x30 --distance-cm 60", "pixels_per_degree"),
         ("--first-is after", "human"),
+        ("--origin bottom-left", "direction"),
+        ("--column x=y --column y=x --trust-positions", "direction"),
     ],
 )
 def test_an_option_changes_the_result(option, key):
@@ -73,12 +78,10 @@ def test_an_option_changes_the_result(option, key):
     "option",
     [
         "--placement fit",
-        "--images study/images",
+        "--observer anna",
         "--image a.png",
-        "--column x=nothing",
         "--eye left",
         "--detector adaptive",
-        "--origin centre",
         "--fractions",
         "--time-unit s",
         "--onset GO",
@@ -90,10 +93,15 @@ def test_options_for_raw_recordings_are_refused_for_a_data_set(option):
         run(f"compare sim.csv study {option}")
 
 
+def test_the_pictures_may_lie_elsewhere():
+    Path("study/images").rename("pictures")
+    assert list(found("study --baseline centre --images pictures")["models"]) == ["centre"]
+
+
 def test_no_option_is_left_untested():
-    tests = Path(__file__).read_text()
+    tested = re.findall(r"--[\w-]+", Path(__file__).read_text())
     options = [name for one in get_command(app).commands["compare"].params for name in one.opts]
-    assert [name for name in options if name.startswith("--") and name not in tests] == []
+    assert [name for name in options if name.startswith("--") and name not in tested] == []
 
 
 def test_the_likelihood_comes_with_a_ranking_or_on_request():
@@ -152,6 +160,7 @@ def test_outputs_replace_only_their_own_kind():
         ("sim.csv study --first-fixation last", "auto, keep or drop"),
         ("sim.csv study --regions nowhere", "does not exist"),
         ("sim.csv study --seed -1", "0 or more"),
+        ("sim.csv study --percent", "lie off their image"),
     ],
 )
 def test_what_cannot_work_is_refused(arguments, message):
