@@ -1,6 +1,7 @@
 """One eye: its track, its traces of depletion, its random stream and its clock."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from gazeforage.guidance.fixations import ACTION_NAMES, Fixation, as_rows
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import LANDSCAPES, OBJECTS, Landscape
 from gazeforage.guidance.memory import ACTIONS, Floats
-from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.guidance.parameters import TO_FEED, TO_VALUE, WalkParameters
 
 NEVER_MS = 1e18  # finite, so that a saved state holds only numbers
 _GAZE, _LAST_GAZE = slice(memory.X, memory.Y + 1), slice(memory.LAST_X, memory.LAST_Y + 1)
@@ -52,6 +53,13 @@ class Eye:
         """Go on with other parameters, from the same place and with the same memories."""
         if parameters is not self.parameters:
             self._prepare(parameters)
+
+    def copy(self) -> "Eye":
+        """An eye that would go on as this one, and on which a shift can be tried."""
+        twin = copy(self)
+        twin._arrays = walk.eye_arrays(self.grid)
+        twin.restore(self.state())
+        return twin
 
     def _prepare(self, parameters: WalkParameters) -> None:
         self.parameters: WalkParameters = parameters
@@ -131,6 +139,21 @@ class Eye:
             index=self.fixation.index + 1, onset_ms=self.end_ms, duration_ms=0.0, action=action
         )
         return travel_ms
+
+    def shift_chances(self, landscape: Landscape) -> Doubles:
+        """(rows, columns): where the three stages above lead, over all of their choices."""
+        prepared, kind, arrays = self._prepared, self._kind, self._arrays
+        feeding = walk.chance_of(prepared, kind, TO_FEED, int(arrays.track[memory.ACTION]), arrays)
+        chances = np.zeros(arrays.mass.shape)
+        for action, acting in enumerate((feeding, 1 - feeding)):
+            by_value = walk.chance_of(prepared, kind, TO_VALUE, action, arrays)
+            for guide, guiding in enumerate((1 - by_value, by_value)):
+                regime = 2 * action + guide
+                walk.weigh_regime(
+                    prepared, kind, regime, arrays, landscape.saliency, landscape.value
+                )
+                chances += acting * guiding / arrays.rows_up_to[-1] * arrays.mass
+        return chances[:, : self.grid.columns]
 
     def dwell(self, landscape: Landscape) -> float:
         """Draw a duration in ms for a fixation at the gaze."""

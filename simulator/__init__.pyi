@@ -13,9 +13,11 @@ from .model import load_model as load_model
 from .perception.targets import Target as Target
 from .pictures.loop_figure import animate_loop as animate_loop
 from .pictures.loop_figure import plot_loop as plot_loop
+from .robot.detection import Detection as Detection
 from .robot.gaze import Gaze as Gaze
 from .robot.head import SimulatedHead as SimulatedHead
 from .robot.observer import Observer as Observer
+from .robot.replay import replay as replay
 from .saliency import saliency_map as saliency_map
 from .sample_scene import sample_image as sample_image
 from .scanpaths import Scanpaths as Scanpaths

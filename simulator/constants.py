@@ -59,6 +59,15 @@ class Exploration(Constants):
     arrived_share: float = _number(0.04, 0, 1, "share of the field of view that counts as there")
     patience_s: float = _number(1, 0, 3600, "a head that gets no nearer for so long has arrived")
     progress_deg: float = _number(0.2, 0, 90, "how much nearer counts as nearer")
+    decisiveness: float = _number(2, 0.1, 50, "power of the two worths in the odds of exploring")
+    recall: float = _number(0, 0, 1, "weight of places out of view as a reason not to explore")
+    peak_share: float = _number(0, 0, 1, "weight of a cell's best value, beside its mean value")
+    certain_worth: float = _number(0, 0, 1e6, "worth of a value of 1; with 0, a view's mean is 1")
+    value_power: float = _number(1, 0.1, 20, "power of a value, on the scale of certain_worth")
+
+    @classmethod
+    def from_dict(cls, stored: Any) -> Self:
+        return cls(**{name: float(value) for name, value in stored.items()})
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,8 +67,10 @@ def checked_map(role: str, values: ArrayLike, size: tuple[int, ...] | None = Non
         )
     if _are_boxes(array):
         raise ValueError(
-            f"the {role} map looks like boxes in pixels, such as {array[0].tolist()}; paint them "
-            "into an array that covers the image or, if it is a map, divide it by its maximum"
+            f"the {role} map looks like boxes in pixels, such as {array[0].tolist()}. Give "
+            "boxes to an Observer as step(..., detections=[gazeforage.Detection(box, label, "
+            "share)]), or paint them into an array that covers the image. If it is a map, divide "
+            "it by its maximum"
         )
     return np.divide(array, top or 1, out=np.empty(array.shape, np.float32), casting="unsafe")
 

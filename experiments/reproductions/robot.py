@@ -16,11 +16,11 @@ from gazeforage.perception.images import read_image
 from gazeforage.robot.head import SimulatedHead
 from gazeforage.robot.hunt import (
     Hunt,
+    HuntRules,
     ModelPolicy,
     Policy,
     RandomPolicy,
     RasterPolicy,
-    Rules,
     street_hunt,
 )
 from gazeforage.settings import whole_number
@@ -129,7 +129,7 @@ def reproduce(
     All policies start from the same pose in each scene.
     """
     scenes, model = whole_number("scenes", scenes, 1), load_model(model)
-    rng, rules = np.random.default_rng(whole_number("seed", seed, 0)), Rules(limit_s=limit_s)
+    rng, rules = np.random.default_rng(whole_number("seed", seed, 0)), HuntRules(limit_s=limit_s)
     policies: dict[str, Callable[[SimulatedHead, int], Policy]] = {
         f"{model.name} model": lambda head, n: ModelPolicy(head, model, n),
         "without world-fixed inhibition": lambda head, n: ModelPolicy(head, model, n, memory_s=0),
@@ -152,7 +152,7 @@ def reproduce(
     return SearchTimes(seconds, *shown, commands)
 
 
-def _hunts(folder: Path | None, rng: np.random.Generator, rules: Rules) -> Iterator[Hunt]:
+def _hunts(folder: Path | None, rng: np.random.Generator, rules: HuntRules) -> Iterator[Hunt]:
     while folder is None:
         yield street_hunt(rng, rules)
     if not (photographs := [image for image in read_text_set(folder) if len(image.words)]):

@@ -7,22 +7,65 @@ from gazeforage.guidance.proto_objects import ProtoObject
 
 @dataclass(frozen=True, slots=True)
 class Gaze:
-    """Where to look now. The last five fields need a camera, and are None without one."""
+    """Where to look now. Rays and angles need a camera, and are None without one.
 
-    x: float  # the target in this frame's pixels; if it is out of view, the edge towards it
+    Attributes
+    ----------
+    x, y
+        The target in this frame's pixels. If it is out of view, the edge of the frame towards it.
+    action
+        What led here: "onset", "feed" or "fly".
+    dwell_ms, remaining_ms
+        How long this fixation is planned to last, and what is left of that.
+    fixation, shifted
+        The fixation's number, from 0 at onset, and whether this step chose it.
+    proto_objects
+        Ellipses in pixels, as perceived at the last shift and moved with the picture since.
+    cut
+        Whether this frame began a new shot.
+    in_view, arrived
+        Whether the target is on the frame, and whether the head has reached it. The dwell waits
+        for the head.
+    exploring
+        Whether the target was chosen for being unseen.
+    ray
+        The target as a unit vector in the optical frame: x right, y down, z forward.
+    pan_deg, tilt_deg
+        The pose to command now, within the joint and speed limits.
+    target_pan_deg, target_tilt_deg
+        The pose at which those commands will end.
+    detection
+        The label of the `Detection` that this fixation is on, or None.
+    known_worth, new_view_worth
+        What a turning head weighed when it chose this target: the value of the best unvisited
+        place that it knew, and the value that it expected of a new view.
+
+    Examples
+    --------
+    >>> import gazeforage as gf
+    >>> eye = gf.Observer(camera=gf.Camera.from_fov(800, 600, horizontal_deg=40))
+    >>> gaze = eye.step(gf.sample_image(), time=0)
+    >>> gaze.action, gaze.x, gaze.y, gaze.pan_deg
+    ('onset', 400.0, 300.0, 0.0)
+    """
+
+    x: float
     y: float
-    action: str  # what led here: "onset", "feed" or "fly"
-    dwell_ms: float  # how long this fixation is planned to last
+    action: str
+    dwell_ms: float
     remaining_ms: float
-    fixation: int  # 0 at onset
-    shifted: bool  # whether this step chose a new target
-    proto_objects: tuple[ProtoObject, ...]  # as last perceived, where they are now
-    cut: bool = False  # whether this frame began a new shot
+    fixation: int
+    shifted: bool
+    proto_objects: tuple[ProtoObject, ...]
+    cut: bool = False
     in_view: bool = True
-    arrived: bool = True  # false while a moving camera is on its way; the dwell waits for it
-    exploring: bool = False  # whether the target was chosen for being unseen
-    ray: tuple[float, float, float] | None = None  # to the target: x right, y down, z forward
-    pan_deg: float | None = None  # the pose to command now, within the joint and speed limits
+    arrived: bool = True
+    exploring: bool = False
+    ray: tuple[float, float, float] | None = None
+    pan_deg: float | None = None
     tilt_deg: float | None = None
-    target_pan_deg: float | None = None  # the pose at which those commands will end
+    target_pan_deg: float | None = None
     target_tilt_deg: float | None = None
+    detection: str | None = None
+    known_worth: float | None = None
+    new_view_worth: float | None = None

@@ -21,7 +21,7 @@ Policy = Callable[[Callable[[], NDArray[np.uint8]], float, Pose], Pose]
 
 
 @dataclass(frozen=True)
-class Rules:
+class HuntRules:
     """A target is found once it has stayed for `hold_s` in a square window about the camera's
     axis: the part of the view that a zoom lens or a costly reader would get."""
 
@@ -38,8 +38,10 @@ class Rules:
 class Hunt:
     """A head, and (n, 2) targets as (pan, tilt)."""
 
-    def __init__(self, head: SimulatedHead, targets: ArrayLike, rules: Rules | None = None) -> None:
-        self.head, self.rules = head, rules or Rules()
+    def __init__(
+        self, head: SimulatedHead, targets: ArrayLike, rules: HuntRules | None = None
+    ) -> None:
+        self.head, self.rules = head, rules or HuntRules()
         self.targets = np.asarray(targets, float)
         if self.targets.shape[1:] != (2,) or not len(self.targets):
             raise ValueError(f"targets are (n, 2) angles, with n > 0; got {self.targets.shape}")
@@ -103,8 +105,8 @@ class RasterPolicy:
     It starts on the nearest row, so that no time goes on reaching a corner.
     """
 
-    def __init__(self, head: SimulatedHead, rules: Rules | None = None) -> None:
-        rules = rules or Rules()
+    def __init__(self, head: SimulatedHead, rules: HuntRules | None = None) -> None:
+        rules = rules or HuntRules()
         (left, bottom), (right, top) = head.limits.ranges
         count = max(1, math.ceil((top - bottom) / rules.window_deg - 1e-9))
         rows = bottom + (np.arange(count) + 0.5) * (top - bottom) / count
@@ -136,8 +138,8 @@ class RasterPolicy:
 class RandomPolicy:
     """Goes to poses drawn evenly from the range, and rests at each for long enough."""
 
-    def __init__(self, head: SimulatedHead, rules: Rules | None = None, seed: int = 0) -> None:
-        self._limits, self._hold_s = head.limits, (rules or Rules()).hold_s
+    def __init__(self, head: SimulatedHead, rules: HuntRules | None = None, seed: int = 0) -> None:
+        self._limits, self._hold_s = head.limits, (rules or HuntRules()).hold_s
         self._rng, self._goal, self._left_s = np.random.default_rng(seed), np.array(head.pose), 0.0
 
     def __call__(self, view: Callable[[], NDArray[np.uint8]], time: float, pose: Pose) -> Pose:
@@ -149,7 +151,7 @@ class RandomPolicy:
         return float(self._goal[0]), float(self._goal[1])
 
 
-def street_hunt(rng: np.random.Generator, rules: Rules | None = None) -> Hunt:
+def street_hunt(rng: np.random.Generator, rules: HuntRules | None = None) -> Hunt:
     """The word in a made-up street, for a head that turns without end and tilts by 25 degrees."""
     picture, words = ring_street(rng)
     head = SimulatedHead(picture, limits=Limits(None, (-25, 25), DEFAULT_SPEED_DEG_S))

@@ -1,7 +1,8 @@
 """The loop one frame at a time, for a live camera or a robot."""
 
-from dataclasses import asdict, replace
-from functools import lru_cache
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,29 +10,32 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage import loop
 from gazeforage.camera.intrinsics import Camera
-from gazeforage.camera.joints import Limits, checked_pose, pan_and_tilt, rotation
+from gazeforage.camera.joints import Limits, checked_pose
 from gazeforage.constants import WatchingLike
-from gazeforage.guidance.eye import Eye
 from gazeforage.guidance.grid import Grid
-from gazeforage.guidance.priority import Priority, Weights
+from gazeforage.guidance.priority import Weights
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
 from gazeforage.maps import MapLike, OwnMaps, checked_map
 from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.images import MAX_PIXELS, ImageSource, read_image
 from gazeforage.perception.stored_formats import loading
 from gazeforage.robot import saved_state
+from gazeforage.robot.debug_picture import debug_picture
+from gazeforage.robot.detection import Detection, checked_detections
 from gazeforage.robot.frame_clock import LONGEST_RUN_S, FrameClock
 from gazeforage.robot.gaze import Gaze
+from gazeforage.robot.live_run import Frame, LiveRun, restricted, warm_up
+from gazeforage.robot.log_file import LogWriter
 from gazeforage.settings import pixels_per_degree, whole_number
 from gazeforage.worlds.fixed_camera import FixedCameraWorld
 from gazeforage.worlds.frame_maps import Stream
-from gazeforage.worlds.live import LiveWorld
+from gazeforage.worlds.live import LiveWorld, ObserverMaps
 from gazeforage.worlds.pan_tilt import Mount, PanTiltWorld
 
 Doubles = NDArray[np.float64]
 _SETTINGS = ("ppd", "seed", "color", "observer", "exploration", "memory_s", "time_lapse")
+_NO_FUNCTIONS = "a function cannot be saved or logged; give `step` the maps that it returns"
 
 
 class Observer:
@@ -105,6 +109,7 @@ class Observer:
         self.observer, self.time_lapse = whole_number("observer", observer, 1), bool(time_lapse)
         self.exploration, self.memory_s = float(exploration), float(memory_s)
         self._standing: dict[str, Weights] = {}
+        self._log: LogWriter | None = None
         self.reset(seed)
         self.set_task(model, watching, saliency=saliency, value=value)
 
@@ -112,9 +117,10 @@ class Observer:
         """Forget all that was seen. The task, the priority and the mask stay."""
         if seed is not None:
             self.seed = whole_number("seed", seed, 0)
-        self._running: tuple[LiveWorld, Eye] | None = None
+        self._run: LiveRun | None = None
+        self._last: tuple[NDArray[np.uint8], Gaze] | None = None
         self._clock = FrameClock()
-        self._size, self._command, self._leave = (0, 0), np.zeros(2), False
+        self._note("reset", seed=self.seed)
 
     def step(
         self,
@@ -122,6 +128,7 @@ class Observer:
         time: float | None = None,
         pose: ArrayLike | None = None,
         *,
+        detections: Iterable[Detection] | None = None,
         priority: ArrayLike | None = None,
         saliency: ArrayLike | None = None,
         value: ArrayLike | None = None,
@@ -137,6 +144,9 @@ class Observer:
         pose
             The (pan, tilt) or (pan, tilt, roll) in degrees that the camera had then. Give it at
             every step, or at none.
+        detections
+            What your detector has found since the last step. Each `Detection` is kept for its
+            lifetime, and gets its share of the looks.
         priority
             A map of this frame that weighs the choice of a target at this step alone.
         saliency, value
@@ -149,31 +159,45 @@ class Observer:
         weights = None if priority is None else checked_map("priority", priority, size)
         own = self._own.updated(self.model, size, saliency=saliency, value=value)
         clock = self._clock.advanced(time, self.time_lapse)
+        first_s, time_s = clock.span_s
+        found = [] if detections is None else checked_detections(detections, size, time_s)
+        given = Frame(image, first_s, clock.elapsed_s, angles, weights, found)
         self._check(size, angles)
-        opening = self._running is None
-        world, eye = self._running or self._open(image, angles, own)
+        if run := self._run:
+            run.check(given)
+        interval_s = clock.elapsed_s - self._clock.elapsed_s if run else None
+        run = run or self._open(image, angles, own)
         if own is not self._own:
-            world.stream.set_task(self.model, own)
-        index, now_s = eye.fixation.index, clock.elapsed_s
-        world.steer(angles, weights)
-        if self._leave:
-            eye.end_at(1000 * now_s)
-        cut = not opening and world.advance(image, now_s, [eye]).cut
-        world.enforce_priority([eye], now_s)
-        loop.run_until(eye, world, now_s)
-        fixation = eye.fixation
-        gaze = Gaze(
-            action=fixation.action,
-            dwell_ms=fixation.duration_ms,
-            remaining_ms=min(fixation.duration_ms, eye.end_ms - 1000 * now_s),
-            fixation=fixation.index,
-            shifted=fixation.index > index,
-            cut=cut,
-            **world.aim(eye)._asdict(),
-        )
-        gaze = self._with_angles(gaze, angles, now_s - self._clock.elapsed_s)
-        self._clock, self._own, self._leave = clock, own, False
+            run.world.stream.set_task(self.model, own)
+        gaze = run.step(given, interval_s)
+        self._clock, self._own, self._last = clock, own, (image, gaze)
+        if self._log:
+            self._note(
+                "step",
+                frame=image,
+                time=time_s,
+                pose=None if angles is None else angles.tolist(),
+                detections=[vars(detection) for detection in found],
+                priority=weights,
+                saliency=None if saliency is None else own.saliency,
+                value=None if value is None else own.value,
+                gaze=asdict(gaze),
+            )
         return gaze
+
+    def interrupt(self) -> None:
+        """End the present fixation, so that the next step chooses a target."""
+        if self._run:
+            self._run.leave = True
+        self._note("interrupt")
+
+    def forget_detections(self, label: str | None = None) -> None:
+        """Drop the boxes with this label, or all of them, before their lifetimes end."""
+        label = None if label is None else str(label)
+        if self._run:
+            boxes = self._run.world.boxes
+            boxes.held = [box for box in boxes.held if label not in (None, box.label)]
+        self._note("forget_detections", label=label)
 
     def set_task(
         self,
@@ -185,14 +209,21 @@ class Observer:
     ) -> None:
         """Go on with another model, or other maps of your own. The next step chooses a target."""
         model = load_model(model).with_watching(watching)
-        self._own = OwnMaps().updated(model, None, saliency=saliency, value=value)
-        self.model = model
-        _warm_up(model)
-        if self._running:
-            world = self._running[0]
-            world.stream.set_task(model, self._own)
-            world.forget_values()
-            self._leave = True
+        own = OwnMaps().updated(model, None, saliency=saliency, value=value)
+        if self._log and any(map(callable, own)):
+            raise ValueError(_NO_FUNCTIONS)
+        self.model, self._own = model, own
+        warm_up(model)
+        if self._run:
+            self._run.world.stream.set_task(model, own)
+            self._run.world.forget_values()
+            self._run.leave = True
+        if self._log:
+            self._note("set_task", model=model.to_dict(), **own._asdict())
+
+    def set_model(self, model: ModelLike) -> None:
+        """Like `set_task`, but your own maps stay."""
+        self.set_task(model, saliency=self._own.saliency, value=self._own.value)
 
     def set_priority(self, priority: ArrayLike | None) -> None:
         """Weigh every later choice by a map, whose zeros forbid; None lifts it.
@@ -201,26 +232,78 @@ class Observer:
         180, and tilt from 90 at the top to -90. Any resolution will do.
         """
         self._set_standing("priority", priority)
+        self._note("set_priority", priority=self._standing.get("priority"))
 
     def set_reachable(self, mask: ArrayLike | None) -> None:
         """Keep all targets to where the mask is true. It is laid out like the priority."""
         self._set_standing("reachable", mask)
+        self._note("set_reachable", mask=self._standing.get("reachable"))
+
+    def maps(self) -> ObserverMaps:
+        """Value, depletion, memory and the density of the next target, as arrays.
+
+        They are those of a shift made now, and asking for them changes no later gaze.
+
+        Examples
+        --------
+        >>> import gazeforage as gf
+        >>> eye = Observer(ppd=24)
+        >>> gaze = eye.step(gf.sample_image(), time=0)
+        >>> maps = eye.maps()
+        >>> maps.value.shape, maps.extent, round(float(maps.next_gaze.sum()), 3)
+        ((71, 95), (0, 800, 600, 0), 1.0)
+        """
+        if not self._run:
+            raise ValueError("there are no maps before the first frame; call step() first")
+        eye = self._run.eye.copy()
+        eye.end_at(1000 * self._clock.elapsed_s)
+        return self._run.world.forecast(eye)
+
+    def picture(self, width: int = 960) -> NDArray[np.uint8]:
+        """The last frame with its target, its boxes and the reason for the look, beside `maps`.
+
+        It is `width` pixels wide, and has the order of colours that the frames have.
+        """
+        if not (self._run and self._last):
+            raise ValueError("there is no frame to draw; call step() first")
+        picture = debug_picture(*self._last, self.maps(), self._run.world.boxes, width)
+        return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if self.color == "bgr" else picture
+
+    def start_log(self, path: PathLike, *, force: bool = False) -> ExitStack:
+        """Write the state, and from now on every frame, pose, call and decision, for `replay`.
+
+        The log ends with `stop_log`, or with the `with` block that this call opens. No existing
+        file is replaced without `force`.
+        """
+        state = np.frombuffer(self.state(), np.uint8)[None]
+        self.stop_log()
+        self._log = LogWriter(path, force)
+        self._note("start", state=state)
+        (stack := ExitStack()).callback(self.stop_log)
+        return stack
+
+    def stop_log(self) -> None:
+        """Close the log, if there is one."""
+        log, self._log = self._log, None
+        if log:
+            log.close()
 
     def state(self) -> bytes:
         """All that `from_state` needs to go on exactly as this observer would."""
         if any(map(callable, self._own)):
-            raise ValueError("a function cannot be saved; give `step` the maps that it returns")
+            raise ValueError(_NO_FUNCTIONS)
+        run = self._run
+        under_way = [*run.command.tolist(), run.leave] if run else [0, 0, False]
         header = {
             "model": self.model.to_dict(),
             "camera": self.camera and asdict(self.camera),
             "limits": self.camera and asdict(self.limits),
             "settings": {name: getattr(self, name) for name in _SETTINGS},
-            "size": self._size,
-            "turning": self._turns,
-            "running": [*self._clock.span_s, *self._command.tolist(), self._leave],
+            "running": [*self._clock.span_s, *under_way],
+            **saved_state.entries_of(run),
         }
         own = {role: np.asarray(m) for role, m in self._own._asdict().items() if m is not None}
-        arrays = saved_state.state_of(*self._running) if self._running else {}
+        arrays = saved_state.state_of(run.world, run.eye) if run else {}
         return saved_state.pack(header, arrays | self._standing | own)
 
     @classmethod
@@ -264,20 +347,14 @@ class Observer:
 
     def _resume(self, header: dict[str, Any], arrays: saved_state.Arrays) -> None:
         (width, height), pose = header["size"], np.zeros(3) if header["turning"] else None
-        running = np.array(header["running"], float)
-        if width * height > MAX_PIXELS or not np.isfinite(running).all():
+        if width * height > MAX_PIXELS:
             raise ValueError("its header is damaged")
         self._check((width, height), pose)
-        world, eye = self._open(np.zeros((height, width, 3), np.uint8), pose, self._own)
-        saved_state.restore(world, eye, arrays)
-        world.stream.set_task(self.model, self._own)  # drops what it made of the blank frame
-        first_s, last_s, pan, tilt, leave = running.tolist()
+        run = self._open(np.zeros((height, width, 3), np.uint8), pose, self._own)
+        saved_state.resume(run, header, arrays)
+        run.world.stream.set_task(self.model, self._own)  # drops what it made of the blank frame
+        first_s, last_s = map(float, header["running"][:2])
         self._clock = FrameClock((first_s, last_s), started=True)
-        self._command, self._leave = np.array([pan, tilt]), bool(leave)
-
-    @property
-    def _turns(self) -> bool:
-        return self._running is not None and isinstance(self._running[0], PanTiltWorld)
 
     def _check(self, size: tuple[int, ...], pose: Doubles | None) -> None:
         if pose is not None and not self.camera:
@@ -287,17 +364,8 @@ class Observer:
                 f"the frame is {size[0]}x{size[1]} and the camera {self.camera.width}x"
                 f"{self.camera.height}; for scaled frames, use camera.resized{size}"
             )
-        if self._running and size != self._size:
-            raise ValueError(
-                f"the frame is {size[0]}x{size[1]} and earlier ones {self._size[0]}x"
-                f"{self._size[1]}; call reset() before a change of size"
-            )
-        if self._running and (pose is not None) != self._turns:
-            raise ValueError("give a pose at every step or at none; call reset() to change over")
 
-    def _open(
-        self, image: NDArray[np.uint8], pose: Doubles | None, own: OwnMaps
-    ) -> tuple[LiveWorld, Eye]:
+    def _open(self, image: NDArray[np.uint8], pose: Doubles | None, own: OwnMaps) -> LiveRun:
         (height, width), camera = image.shape[:2], self.camera
         ppd = pixels_per_degree(camera.pixels_per_degree if camera else self.ppd, width, height)
         stream = Stream(image, self.model, own, Grid.over(width, height, ppd), ppd)
@@ -307,31 +375,9 @@ class Observer:
             world = PanTiltWorld(stream, pose, mount)
         else:
             world = FixedCameraWorld(stream, camera, self.limits)
-        world.standing = _restricted(world.in_range, **self._standing)
-        self._running, self._size = (
-            (world, world.open_eye(self.seed, self.observer)),
-            (width, height),
-        )
-        start = np.zeros(2) if pose is None else pose[:2]
-        self._command = self.limits.nearest(start, start)
-        return self._running
-
-    def _with_angles(self, gaze: Gaze, pose: Doubles | None, seconds: float) -> Gaze:
-        if not self.camera:
-            return gaze
-        ray = np.array(gaze.ray) if gaze.ray else self.camera.rays((gaze.x, gaze.y))
-        angles = pan_and_tilt(ray if pose is None else rotation(*pose) @ ray)
-        goal = self.limits.nearest(angles, self._command)
-        self._command = self.limits.towards(self._command, goal, seconds)
-        (pan, tilt), (goal_pan, goal_tilt) = self._command.tolist(), goal.tolist()
-        return replace(
-            gaze,
-            ray=tuple(ray.tolist()),
-            pan_deg=pan,
-            tilt_deg=tilt,
-            target_pan_deg=goal_pan,
-            target_tilt_deg=goal_tilt,
-        )
+        world.standing = restricted(world.in_range, **self._standing)
+        self._run = LiveRun(world, self.seed, self.observer, camera, self.limits)
+        return self._run
 
     def _set_standing(self, name: str, values: ArrayLike | None) -> None:
         maps = {other: kept for other, kept in self._standing.items() if other != name}
@@ -339,28 +385,19 @@ class Observer:
             maps[name] = checked_map(name, values)
             if not maps[name].any():
                 raise ValueError(f"{name} is zero everywhere: there is nowhere to look")
-        if self._running:
-            world = self._running[0]
-            world.standing = _restricted(world.in_range, **maps)
+        if self._run:
+            self._run.world.standing = restricted(self._run.world.in_range, **maps)
         self._standing = maps
 
-
-def _restricted(
-    in_range: Priority, priority: Weights | None = None, reachable: Weights | None = None
-) -> Priority:
-    standing = in_range if reachable is None else in_range.within(reachable)
-    standing = standing if priority is None else standing.times(priority)
-    if not standing.weights.any():
-        raise ValueError(
-            "the limits, the mask of what can be reached and the priority together leave nowhere "
-            "to look; allow a region of at least a few degrees"
-        )
-    return replace(standing, weights=standing.weights / standing.weights.max())
-
-
-@lru_cache(maxsize=8)
-def _warm_up(model: Model) -> None:
-    """Load the network and the compiled code now, so that no step has to."""
-    frame, grid = np.zeros((96, 96, 3), np.uint8), Grid.over(96, 96, 14.0)
-    world = FixedCameraWorld(Stream(frame, model, OwnMaps(), grid, 14.0), None, Limits())
-    loop.fixate(world.open_eye(0, 1), world)
+    def _note(self, call: str, **arguments: Any) -> None:
+        """Add a call that has succeeded to the log."""
+        if not self._log:
+            return
+        try:
+            self._log.write({"call": call, **arguments})
+        except OSError as error:
+            with suppress(OSError):
+                self.stop_log()
+            raise OSError(
+                f"the log ends here ({error}); the observer can go on without it"
+            ) from None

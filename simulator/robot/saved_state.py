@@ -15,6 +15,8 @@ from gazeforage.constants import Watching
 from gazeforage.guidance.eye import NEVER_MS, Eye
 from gazeforage.model import Model
 from gazeforage.perception.stored_formats import Entries, StoredFormat
+from gazeforage.robot.live_run import LiveRun
+from gazeforage.worlds.boxes import MOST_BOXES, HeldBox
 from gazeforage.worlds.live import LiveWorld
 from gazeforage.worlds.pan_tilt import PanTiltWorld
 
@@ -52,7 +54,45 @@ _TURNING = _KEY_FRAME | {
     "head.arrived": "arrived",
     "head.nearest_deg": "nearest_deg",
     "head.progress_s": "progress_s",
+    "head.pose": "pose",
+    "head.worths": "worths",
 }
+
+
+def entries_of(run: LiveRun | None) -> Entries:
+    """The header's entries on what is under way, but for the clock."""
+    if run is None:
+        return {"size": (0, 0), "turning": False}
+    boxes = [
+        {name: np.asarray(value).tolist() for name, value in vars(box).items()}
+        for box in run.world.boxes.held
+    ]
+    return {"size": run.size, "turning": run.turns, "boxes": boxes, "poses": list(run.poses)}
+
+
+def resume(run: LiveRun, header: Entries, arrays: Arrays) -> None:
+    """Overwrite a run that was just opened."""
+    _restore(run.world, run.eye, arrays)
+    *command, leave = _finite(header["running"], 5)[2:]
+    run.command, run.leave = np.array(command), bool(leave)
+    run.poses.extend(tuple(_finite(row, 4).tolist()) for row in header["poses"])
+    run.world.boxes.held = [_box(**entries) for entries in header["boxes"][:MOST_BOXES]]
+    if isinstance(run.world, PanTiltWorld):
+        run.world.boxes.pose = run.world.pose
+
+
+def _box(label: str, attended: bool, owed: float | None, **numbers: Any) -> HeldBox:
+    share, until_s, owed_or_0 = _finite([numbers["share"], numbers["until_s"], owed or 0], 3)
+    middle, half, drift = (_finite(numbers[name], 2) for name in ("middle", "half", "drift"))
+    owed, pose = None if owed is None else owed_or_0, _finite(numbers["pose"], 3)
+    return HeldBox(str(label), share, until_s, middle, half, pose, owed, bool(attended), drift)
+
+
+def _finite(stored: Any, count: int) -> np.ndarray:
+    values = np.array(stored, float)
+    if values.shape != (count,) or not np.isfinite(values).all():
+        raise ValueError("its header is damaged")
+    return values
 
 
 def state_of(world: LiveWorld, eye: Eye) -> Arrays:
@@ -60,7 +100,7 @@ def state_of(world: LiveWorld, eye: Eye) -> Arrays:
     return arrays | {f"eye.{name}": values for name, values in eye.state().items()}
 
 
-def restore(world: LiveWorld, eye: Eye, arrays: Arrays) -> None:
+def _restore(world: LiveWorld, eye: Eye, arrays: Arrays) -> None:
     """Overwrite a world and an eye that were just opened, after checking each array."""
     # Later releases may add to the track, whose entries all begin at 0.
     spare = max(0, len(eye.state()["track"]) - len(arrays["eye.track"]))
@@ -97,7 +137,7 @@ def _with_own_keys(version_1: Entries) -> Entries:
         arrays |= _shot_arrays(old)
         observer = version_1["settings"]["observer"]
         arrays |= _turning_arrays(old, observer) if version_1["turning"] else _fixed_arrays(old)
-    return version_1 | {"model": model.to_dict(), "arrays": arrays}
+    return version_1 | {"model": model.to_dict(), "arrays": arrays, "boxes": [], "poses": []}
 
 
 def _shot_arrays(old: Arrays) -> Arrays:
@@ -142,6 +182,8 @@ def _turning_arrays(old: Arrays, observer: int) -> Arrays:
         "panorama.maps": old["Atlas.maps"],
         "panorama.seen": old["Atlas.seen"],
         "panorama.offset": eye["offset"],
+        "head.pose": eye["key_pose"],
+        "head.worths": np.zeros(2),
     }
 
 

@@ -1,4 +1,4 @@
-"""Whether a pan-tilt head stays with what it sees, or turns to where it has not looked."""
+"""Whether a pan-tilt head stays with what it knows, or turns to where it has not looked."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,14 @@ def best_unvisited(eye: Eye, values: Weights, labels: Weights) -> float:
     fresh *= (labels != labels[row, column]) | (labels == 0)
     fresh[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = 0
     return float((values * fresh).max())
+
+
+def chance_of_exploring(known: float, new_view: float, constants: Exploration) -> float:
+    """Its odds are the ratio of the two worths, to the power of the model's decisiveness."""
+    if not new_view:
+        return 0.0
+    ratio = min(known / new_view, 1e3)
+    return 1 / (1 + ratio**constants.decisiveness)
 
 
 def best_new_views(

@@ -1,6 +1,7 @@
 """The surroundings of a camera that turns: the walk runs on the world, and waits for the head."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import cv2
@@ -14,11 +15,20 @@ from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.priority import Priority, Weights
 from gazeforage.guidance.proto_objects import describe_objects, label_hills
 from gazeforage.model import ROLES
-from gazeforage.perception.motion.flow import flow_at
+from gazeforage.perception.motion.flow import Flow, flow_at
 from gazeforage.perception.motion.key_frames import Change, Warp
-from gazeforage.worlds.exploration import best_new_views, best_unvisited
-from gazeforage.worlds.frame_maps import Stream
-from gazeforage.worlds.live import Aim, Doubles, object_middles, object_table, objects_at
+from gazeforage.worlds.boxes import Boxes, HeldBox
+from gazeforage.worlds.exploration import best_new_views, best_unvisited, chance_of_exploring
+from gazeforage.worlds.frame_maps import FAINT, Stream
+from gazeforage.worlds.live import (
+    Aim,
+    Doubles,
+    ObserverMaps,
+    maps_of_shift,
+    object_middles,
+    object_table,
+    objects_at,
+)
 from gazeforage.worlds.panorama import Panorama
 from gazeforage.worlds.video import LATE_S
 
@@ -47,10 +57,9 @@ class PanTiltWorld:
     def __init__(self, stream: Stream, pose: Doubles, mount: Mount) -> None:
         self.stream, self.mount, self.camera = stream, mount, mount.camera
         self.panorama = Panorama(self.camera, mount.limits)
-        self.grid, self._size = (
-            self.panorama.grid,
-            np.array([self.camera.width, self.camera.height]),
-        )
+        self.grid = self.panorama.grid
+        self._size = np.array([self.camera.width, self.camera.height])
+        self._cells = (self.grid.columns, self.grid.rows)
         self.in_range = self.standing = Priority(
             np.ones_like(self.panorama.seen), *self.panorama.edges
         )
@@ -59,7 +68,11 @@ class PanTiltWorld:
         self.target, self.key_target = direction(*pose[:2]), direction(*pose[:2])
         self.offset, self.exploring, self.arrived = 0, False, True
         self.nearest_deg = self.progress_s = 0.0  # how near the head has come, and when
+        self.worths = np.zeros(2)  # of what was known and of a new view, at the last shift
         self._priority: Weights | None = None
+        cell_px = np.radians(np.abs(self.panorama.cell_deg).max()) * self.camera.fx
+        self.boxes = Boxes(self.camera, self._size.tolist(), cell_px)
+        self.boxes.pose = pose
 
     def open_eye(self, seed: int, observer: int) -> Eye:
         eye = self.stream.new_eye(self.grid, seed, observer)
@@ -74,7 +87,7 @@ class PanTiltWorld:
 
     def steer(self, pose: Doubles | None, priority: Weights | None) -> None:
         assert pose is not None
-        self.pose, self._priority = pose, priority
+        self.pose, self.boxes.pose, self._priority = pose, pose, priority
 
     def advance(self, frame: NDArray[np.uint8], time_s: float, eyes: Sequence[Eye]) -> Change:
         (eye,), frames = eyes, self.stream.frames
@@ -84,12 +97,22 @@ class PanTiltWorld:
             if self.arrived or frames.is_due(time_s):
                 self.stream.restart(frame, time_s)
                 self.key_pose = self.pose
+                for box in self.boxes.held:
+                    box.drift = np.zeros(2)
         # A step that perceives has no time to pursue as well, and no need while the key is fresh.
         elif not leaving or frames.is_due(time_s - LATE_S / 2):
             self._pursue(frame, time_s)
         if leaving:  # now, since no head could have been sent earlier
             eye.end_at(1000 * time_s)
         return Change(frames.drift)
+
+    def take_boxes(self, found: list[HeldBox], eye: Eye) -> None:
+        for box in found:
+            box.drift = self._drift_of(box, self.stream.frames.drift)
+        self.boxes.report(found)
+        if (ray := self.boxes.kept_on(self.target)) is not None and self._allows(ray):
+            self.key_target = self.key_target + ray - self.target
+            self.target = ray
 
     def enforce_priority(self, eyes: Sequence[Eye], time_s: float) -> None:
         if not self._allows(self.target):
@@ -100,35 +123,22 @@ class PanTiltWorld:
 
     def landscape(self, eye: Eye) -> Landscape:
         """What is remembered of all directions, with the choice between staying and exploring."""
-        panorama, constants = self.panorama, self.stream.model.exploration
-        eye.change_walk(self.stream.walk)
-        panorama.fade(eye.recovery_s, self.mount.memory_s)
-        if not self.mount.memory_s:
-            eye.clear_traces()
-        self._centre_on_target(eye)
-        visible = self._perceive()
-        landscape, weights = self._remembered(), self._weights_now()
-        self._rng = eye.side_stream()
-        unseen = panorama.unseen_share(weights) * panorama.area
-        prospect = self.mount.exploration * constants.new_view_worth * float(unseen.max())
-        in_view = self._rolled(panorama.maps[ROLES.index("value")] * (weights * visible))
-        best = best_unvisited(eye, in_view, landscape.labels("value"))
-        self.exploring = bool(self._rng.random() * (prospect**2 + best**2) < prospect**2)
-        wanted: np.ndarray
-        if self.exploring:
-            wanted = best_new_views(panorama, unseen, self.key_pose, self.mount.limits, constants)
-        else:
-            wanted = panorama.seen + np.float32(constants.unseen_weight)
-        return landscape.with_priority(self._rolled(weights * wanted * panorama.area))
+        chance, landscape_if = self._options(eye, perceiving=True)
+        self.exploring = bool(self._rng.random() < chance)
+        return landscape_if(self.exploring)
 
     def landed(self, eye: Eye) -> Landing:
         """Send the head to the target. The fixation begins when it arrives."""
-        self.target = self.key_target = self._direction_in(np.floor(eye.cell))
+        target, came = self._direction_in(np.floor(eye.cell)), False
+        if self.boxes.held:
+            target = aimed if self._allows(aimed := self.boxes.aimed(target)) else target
+            came = self.boxes.note_look(target)
+        self.target = self.key_target = target
         self.arrived, self.nearest_deg, self.progress_s = False, 1e9, eye.end_ms / 1000
         x, y = self._pixel_towards(self.target @ rotation(*self.pose))
         if self.exploring:  # a new view is looked at only until there is a steady frame
             return Landing(x, y, self.stream.model.exploration.glance_ms, "fly", delayed=True)
-        return Landing(x, y, delayed=True)
+        return Landing(x, y, action="fly" if came else None, delayed=True)
 
     def aim(self, eye: Eye) -> Aim:
         orientation = rotation(*self.pose)
@@ -140,7 +150,54 @@ class PanTiltWorld:
             arrived=self.arrived,
             exploring=self.exploring,
             ray=tuple(ray.tolist()),
+            known_worth=float(self.worths[0]),
+            new_view_worth=float(self.worths[1]),
         )
+
+    def forecast(self, eye: Eye) -> ObserverMaps:
+        twin = copy(self)
+        twin.boxes, twin.panorama = self.boxes.copy(), self.panorama.copy()
+        chance, landscape_if = twin._options(eye, perceiving=self.arrived)
+        options = [(1 - chance, False), (chance, True)]
+        maps = maps_of_shift(eye, [(p, landscape_if(exploring)) for p, exploring in options if p])
+        (left, top), (right, bottom) = self.panorama.to_angles([(0, 0), self._cells]).tolist()
+        return ObserverMaps(
+            **{name: np.roll(layer, twin.offset, axis=1) for name, layer in maps.items()},
+            memory=twin.panorama.seen,
+            priority=self._weights_now().copy(),
+            extent=(left, right, bottom, top),
+            chance_of_exploring=chance,
+        )
+
+    def _options(self, eye: Eye, perceiving: bool) -> tuple[float, Callable[[bool], Landscape]]:
+        """The chance of exploring, and the landscape if the head does or does not explore."""
+        panorama, constants = self.panorama, self.stream.model.exploration
+        eye.change_walk(self.stream.walk)
+        panorama.fade(eye.recovery_s, self.mount.memory_s)
+        if not self.mount.memory_s:
+            eye.clear_traces()
+        self._centre_on_target(eye)
+        visible = self._perceive() if perceiving else panorama.places(rotation(*self.key_pose))[1]
+        landscape, weights = self._remembered(), self._weights_now()
+        self._rng = eye.side_stream()
+        if self.boxes.held:
+            weights = weights * self.boxes.choose(panorama.rays, weights, self._rng)
+        unseen = panorama.unseen_share(weights) * panorama.area
+        new_view = self.mount.exploration * constants.new_view_worth * float(unseen.max())
+        counted = np.maximum(visible, np.float32(constants.recall) * panorama.seen)
+        values = self._rolled(panorama.maps[ROLES.index("value")] * (weights * counted))
+        known = best_unvisited(eye, values, landscape.labels("value"))
+        self.worths = np.array([known, new_view])
+
+        def landscape_if(exploring: bool) -> Landscape:
+            wanted: np.ndarray = panorama.seen + np.float32(constants.unseen_weight)
+            if exploring:
+                limits = self.mount.limits
+                wanted = best_new_views(panorama, unseen, self.key_pose, limits, constants)
+            return landscape.with_priority(self._rolled(weights * wanted * panorama.area))
+
+        chance = 0 if self.boxes.chosen else chance_of_exploring(known, new_view, constants)
+        return chance, landscape_if
 
     def _allows(self, ray: Doubles) -> bool:
         cell = self.panorama.to_cells(pan_and_tilt(ray))
@@ -169,8 +226,21 @@ class PanTiltWorld:
             moved = orientation @ self.camera.rays(pixel + drift * self._size / grey_size)
             if np.abs(drift).max() > STILL_PIXELS and self._allows(moved):
                 self.target = moved
+        for box in self.boxes.held:
+            drift = box.drift if change.cut else self._drift_of(box, change.drift)
+            if (drift != box.drift).any():
+                self.boxes.move(box, drift - box.drift)
+            box.drift = np.zeros(2) if change.renewed else drift
         if change.renewed:
             self.key_pose, self.key_target = self.pose, self.target
+
+    def _drift_of(self, box: HeldBox, drift: Flow) -> Doubles:
+        """How many pixels what is in the box has moved in the world since the key frame."""
+        if not len(places := self.boxes.probes(box)):
+            return box.drift
+        moved = np.median(flow_at(drift, places - box.drift / self._size), axis=0)
+        scale = self._size / self.stream.frames.grey.shape[::-1]
+        return moved * scale * (np.abs(moved).max() > STILL_PIXELS)
 
     def _turn_since_key(self, orientation: Doubles) -> Warp:
         if (self.pose == self.key_pose).all():
@@ -191,10 +261,15 @@ class PanTiltWorld:
     def _perceive(self) -> NDArray[np.bool_]:
         """Add the key frame to the panorama, and return the cells that it covers."""
         orientation, maps = rotation(*self.key_pose), self.stream.maps.maps_from(self._size / 2)
+        constants, still = self.stream.model.exploration, self.stream.maps.still
+        if constants.certain_worth and "value" in still.fixed.keys() - still.own.keys():
+            # Scaled by its view's mean, a word would be worth less the more there is around it.
+            chance = maps["value"] * (still.fixed["value"].mean() + np.float32(FAINT))
+            maps["value"] = constants.certain_worth * chance**constants.value_power
         self._view_value = height = maps["value"] + np.float32(1e-9)
         self.objects = object_table(describe_objects(label_hills(height), height, self.stream.grid))
         self.object_rays = self.camera.rays(object_middles(self.objects)) @ orientation.T
-        return self.panorama.paint(maps, orientation)
+        return self.panorama.paint(maps, orientation, constants.peak_share)
 
     def _remembered(self) -> Landscape:
         maps = dict(zip(ROLES, self._rolled(self.panorama.remembered()), strict=True))
@@ -226,7 +301,7 @@ class PanTiltWorld:
 
     def _direction_in(self, cell: Doubles) -> Doubles:
         """A direction in the chosen cell. Cells are coarse, so the view's own map says where."""
-        cell = (cell + np.array([self.offset, 0])) % (self.grid.columns, self.grid.rows)
+        cell = (cell + np.array([self.offset, 0])) % self._cells
         lattice = np.indices((SUBCELLS, SUBCELLS)).reshape(2, -1).T
         points = cell + (lattice + self._rng.uniform(0.01, 0.99, 2)) / SUBCELLS
         rays = direction(*self.panorama.to_angles(points).T)

@@ -1,6 +1,7 @@
 """What a turning camera has seen of the directions that it can point in."""
 
 import math
+from copy import copy
 
 import cv2
 import numpy as np
@@ -49,6 +50,11 @@ class Panorama:
         self.maps = np.zeros((len(ROLES), grid.rows, grid.columns), np.float32)
         self.seen = np.zeros((grid.rows, grid.columns), np.float32)
 
+    def copy(self) -> "Panorama":
+        twin = copy(self)
+        twin.maps, twin.seen = self.maps.copy(), self.seen.copy()
+        return twin
+
     @property
     def edges(self) -> tuple[Doubles, Doubles]:
         """The cells' edges as fractions of a picture of the whole sphere."""
@@ -78,15 +84,29 @@ class Panorama:
         """A map of the frame at `places`, averaged first so that nothing falls between cells."""
         cells = np.ceil(np.abs(self.camera.fov_deg / self.cell_deg)).astype(int)
         values = resize(values, *np.minimum(cells, values.shape[::-1]).tolist())
-        x, y = places[..., 0] * values.shape[1] - 0.5, places[..., 1] * values.shape[0] - 0.5
-        return cv2.remap(values, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return _at(values, places)
 
-    def paint(self, maps: dict[str, Layer], orientation: Doubles) -> NDArray[np.bool_]:
-        """Note a view's maps, by role. Returns the cells in view."""
+    def peaks(self, values: Layer, places: Layer) -> Layer:
+        """The greatest value of a map of the frame in the cell at each of `places`."""
+        cell = np.abs(self.cell_deg / self.camera.fov_deg) * values.shape[::-1]
+        across, down = np.ceil(cell).astype(int) | 1
+        return _at(cv2.dilate(values, np.ones((down, across), np.uint8)), places)
+
+    def paint(
+        self, maps: dict[str, Layer], orientation: Doubles, peak_share: float
+    ) -> NDArray[np.bool_]:
+        """Note a view's maps, by role. Returns the cells in view.
+
+        A cell's mean value understates a thing that is thinner than the cell, such as a word, so
+        its greatest value counts for `peak_share`.
+        """
         places, visible = self.places(orientation)
         for layer, role in zip(self.maps, ROLES, strict=True):
             values = maps.get(role, maps["value"] if role == "early_value" else None)
             np.copyto(layer, 0 if values is None else self.sampled(values, places), where=visible)
+        if peak_share:
+            value = self.maps[ROLES.index("value")]
+            value += visible * np.float32(peak_share) * (self.peaks(maps["value"], places) - value)
         self.seen[visible] = 1
         return visible
 
@@ -107,3 +127,8 @@ class Panorama:
         wanted = np.pad(wanted, ((0, 0), (pad, pad)), "wrap")
         share = cv2.blur(wanted, (across, down), borderType=cv2.BORDER_CONSTANT)
         return share[:, pad : pad + self.grid.columns].clip(0, 1) * (weights > 0)
+
+
+def _at(values: Layer, places: Layer) -> Layer:
+    x, y = places[..., 0] * values.shape[1] - 0.5, places[..., 1] * values.shape[0] - 0.5
+    return cv2.remap(values, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

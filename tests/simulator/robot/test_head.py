@@ -10,7 +10,14 @@ import gazeforage as gf
 from gazeforage import gym, sources
 from gazeforage.camera import joints
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.robot.hunt import Hunt, ModelPolicy, RandomPolicy, RasterPolicy, Rules, street_hunt
+from gazeforage.robot.hunt import (
+    Hunt,
+    HuntRules,
+    ModelPolicy,
+    RandomPolicy,
+    RasterPolicy,
+    street_hunt,
+)
 
 CAMERA = gf.Camera.from_fov(128, 96, 60)
 BAND = gf.Limits(None, (-20, 20), 200)
@@ -176,7 +183,7 @@ def test_looking_beats_blind_scanning(seeker):
     seconds = []
     for place in [(100, 12), (-140, -15), (-60, 17)]:
         head = gf.SimulatedHead(panorama(place), CAMERA, limits=BAND)
-        hunt, times = Hunt(head, [place], Rules(frame_s=0.1)), []
+        hunt, times = Hunt(head, [place], HuntRules(frame_s=0.1)), []
         for policy in (ModelPolicy(head, seeker), RasterPolicy(head, hunt.rules)):
             hunt.reset((0, 0))
             times.append(hunt.run(policy))
@@ -199,7 +206,7 @@ def test_the_environment_passes_gymnasiums_checks():
 @pytest.mark.parametrize("policy", ["raster", "text"])
 def test_baselines_finish_episodes_in_a_street(policy):
     def nearby_word(rng):
-        hunt = street_hunt(rng, Rules(frame_s=0.1, limit_s=10))
+        hunt = street_hunt(rng, HuntRules(frame_s=0.1, limit_s=10))
         pan, tilt = hunt.targets[0]
         hunt.head.limits = gf.Limits((pan - 14, pan + 14), (tilt - 9, tilt + 9), 120)
         return hunt

@@ -139,7 +139,7 @@ def test_depletion_moves_with_the_scene_and_ends_at_a_cut():
     for number in range(1, 12):
         gaze = eye.step(GROUND[:, 6 * number - 6 :][:, :WIDTH], number / 10)
         assert not gaze.cut
-    forager = eye._running[1]
+    forager = eye._run.eye
     row, column = np.unravel_index(forager.depletion.argmax(), forager.depletion.shape)
     assert forager.grid.to_pixels([column + 0.5, row + 0.5]) == pytest.approx([100, 90], abs=5)
     gaze = eye.step(ground(7)[:, :WIDTH], 1.2)
