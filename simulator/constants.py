@@ -17,7 +17,7 @@ MAX_FILE_BYTES = 2**24
 
 
 def _number(default: float, lowest: float, highest: float, meaning: str) -> Any:
-    return field(default=default, metadata={"bounds": (lowest, highest), "meaning": meaning})
+    return field(default=float(default), metadata={"bounds": (lowest, highest), "meaning": meaning})
 
 
 @dataclass(frozen=True, eq=False)

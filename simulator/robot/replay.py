@@ -69,7 +69,8 @@ def replay(path: PathLike, model: ModelLike | None = None) -> Iterator[ReplayedS
     >>> [step.gaze for step in replay("run.log", "text")] == gazes
     False
     """
-    other = None if model is None else load_model(model)
+    # By way of its entries, as the log's models have come, so that equal ones are known as such.
+    other = None if model is None else Model.from_dict(load_model(model).to_dict())
     records = read_records(path)
     first = next(records, None)
     with loading(path):

@@ -55,16 +55,17 @@ class FixedCameraWorld(VideoWorld):
             self.priority = now
 
     def landscape(self, eye: Eye) -> Landscape:
-        landscape = super().landscape(eye)
+        priority = self.priority
+        if self.boxes.held:
+            priority = priority or self.standing
+            cells = np.indices(tuple(self._cells), float).T.reshape(-1, 2) + 0.5
+            points = self._pixels_of(cells).reshape(*priority.weights.shape, 2)
+            mask = self.boxes.choose(points, priority.weights, eye.side_stream())
+            priority = replace(priority, weights=priority.weights * mask)
+        landscape = self.landscape_under(priority, eye)
         self.objects = object_table(landscape.proto_objects())
         self.object_places = object_middles(self.objects) / self._size
-        if not self.boxes.held:
-            return landscape
-        cells = np.indices((self.grid.columns, self.grid.rows)).T.reshape(-1, 2) + 0.5
-        points = self._pixels_of(cells).reshape(self.grid.rows, self.grid.columns, 2)
-        weights = (self.priority or self.standing).weights
-        mask = self.boxes.choose(points, weights, eye.side_stream())
-        return landscape.with_priority(mask.astype(np.float32))
+        return landscape
 
     def landed(self, eye: Eye) -> Landing:
         if not self.boxes.held:
@@ -117,6 +118,7 @@ class FixedCameraWorld(VideoWorld):
             memory=np.ones_like(self.standing.weights),
             priority=(self.priority or self.standing).weights.copy(),
             extent=(0, self.grid.width, self.grid.height, 0),
+            chance_of_exploring=0.0,
         )
 
     def _pixels_of(self, cells: Doubles) -> Doubles:

@@ -64,7 +64,7 @@ class ObserverMaps:
     priority: Weights
     next_gaze: Doubles
     extent: tuple[float, float, float, float]
-    chance_of_exploring: float = 0.0
+    chance_of_exploring: float
 
 
 class LiveWorld(World, Protocol):
@@ -101,7 +101,7 @@ class LiveWorld(World, Protocol):
 
 
 def maps_of_shift(eye: Eye, options: list[tuple[float, Landscape]]) -> dict[str, np.ndarray]:
-    """The eye's part of `ObserverMaps`, if it shifts on one of these landscapes by those chances."""
+    """The eye's part of `ObserverMaps`, for landscapes that each have a chance."""
     eye.deplete(landscape := options[0][1], real_time=True)
     return {
         **{name: landscape.height(name) for name in LANDSCAPES},

@@ -15,11 +15,12 @@ from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.priority import Priority, Weights
 from gazeforage.guidance.proto_objects import describe_objects, label_hills
 from gazeforage.model import ROLES
-from gazeforage.perception.motion.flow import Flow, flow_at
+from gazeforage.motion_cues import FAINT
+from gazeforage.perception.motion import flow as optical
 from gazeforage.perception.motion.key_frames import Change, Warp
 from gazeforage.worlds.boxes import Boxes, HeldBox
 from gazeforage.worlds.exploration import best_new_views, best_unvisited, chance_of_exploring
-from gazeforage.worlds.frame_maps import FAINT, Stream
+from gazeforage.worlds.frame_maps import Stream
 from gazeforage.worlds.live import (
     Aim,
     Doubles,
@@ -95,10 +96,10 @@ class PanTiltWorld:
         if not self.arrived:
             self._wait_for_head(eye, time_s)
             if self.arrived or frames.is_due(time_s):
+                if self.boxes.held:
+                    self._follow_boxes(self._drift_on_the_way(frame), renewed=True)
                 self.stream.restart(frame, time_s)
                 self.key_pose = self.pose
-                for box in self.boxes.held:
-                    box.drift = np.zeros(2)
         # A step that perceives has no time to pursue as well, and no need while the key is fresh.
         elif not leaving or frames.is_due(time_s - LATE_S / 2):
             self._pursue(frame, time_s)
@@ -110,6 +111,9 @@ class PanTiltWorld:
         for box in found:
             box.drift = self._drift_of(box, self.stream.frames.drift)
         self.boxes.report(found)
+        self._keep_on_box()
+
+    def _keep_on_box(self) -> None:
         if (ray := self.boxes.kept_on(self.target)) is not None and self._allows(ray):
             self.key_target = self.key_target + ray - self.target
             self.target = ray
@@ -221,24 +225,35 @@ class PanTiltWorld:
         change = self.stream.advance(frame, time_s, self._turn_since_key(orientation))
         pixel = self.camera.pixels(self.key_target @ orientation)
         if not change.cut and self.camera.holds(pixel):
-            drift = flow_at(change.drift, [pixel / self._size])[0]
+            drift = optical.flow_at(change.drift, [pixel / self._size])[0]
             grey_size = self.stream.frames.grey.shape[::-1]
             moved = orientation @ self.camera.rays(pixel + drift * self._size / grey_size)
             if np.abs(drift).max() > STILL_PIXELS and self._allows(moved):
                 self.target = moved
-        for box in self.boxes.held:
-            drift = box.drift if change.cut else self._drift_of(box, change.drift)
-            if (drift != box.drift).any():
-                self.boxes.move(box, drift - box.drift)
-            box.drift = np.zeros(2) if change.renewed else drift
+        if self.boxes.held:
+            self._follow_boxes(change.drift * (not change.cut), change.renewed)
         if change.renewed:
             self.key_pose, self.key_target = self.pose, self.target
 
-    def _drift_of(self, box: HeldBox, drift: Flow) -> Doubles:
+    def _drift_on_the_way(self, frame: NDArray[np.uint8]) -> optical.Flow:
+        """How things moved against their ground, which a late pose would make seem to move too."""
+        grey = optical.working_grey(frame)
+        before = self._turn_since_key(rotation(*self.pose))(self.stream.frames.grey, grey)
+        drift = optical.figure_flow(optical.dense_flow(before, grey), before)
+        return drift - np.median(drift[::4, ::4], axis=(0, 1))
+
+    def _follow_boxes(self, drift: optical.Flow, renewed: bool) -> None:
+        for box in self.boxes.held:
+            if ((moved := self._drift_of(box, drift)) != box.drift).any():
+                self.boxes.move(box, moved - box.drift)
+            box.drift = np.zeros(2) if renewed else moved
+        self._keep_on_box()
+
+    def _drift_of(self, box: HeldBox, drift: optical.Flow) -> Doubles:
         """How many pixels what is in the box has moved in the world since the key frame."""
         if not len(places := self.boxes.probes(box)):
             return box.drift
-        moved = np.median(flow_at(drift, places - box.drift / self._size), axis=0)
+        moved = np.median(optical.flow_at(drift, places - box.drift / self._size), axis=0)
         scale = self._size / self.stream.frames.grey.shape[::-1]
         return moved * scale * (np.abs(moved).max() > STILL_PIXELS)
 

@@ -42,11 +42,14 @@ class VideoWorld:
         return eye
 
     def landscape(self, eye: Eye) -> Landscape:
+        return self.landscape_under(self.priority, eye)
+
+    def landscape_under(self, priority: Priority | None, eye: Eye) -> Landscape:
         walk, landscape = self.stream.walk, self.stream.maps.landscape_from(eye.gaze)
-        if (capture := Capture.by_onsets(self.stream, self.priority)) and capture.takes(eye):
+        if (capture := Capture.by_onsets(self.stream, priority)) and capture.takes(eye):
             walk, landscape = captured_walk(walk), landscape.with_priority(capture.weights)
         eye.change_walk(walk)
-        return landscape.with_priority(self.priority.weights) if self.priority else landscape
+        return landscape.with_priority(priority.weights) if priority else landscape
 
     def landed(self, eye: Eye) -> Landing:
         return Landing(*self.gaze_of([eye])[0].tolist())

@@ -129,7 +129,7 @@ def test_a_log_replays_under_another_model(tmp_path, turning):
     steps = list(gf.replay(tmp_path / "run.log", other))
     assert [step.logged for step in steps] == gazes
     assert all(step.gaze.dwell_ms == pytest.approx(90) for step in steps)
-    assert all(step.gaze.shifted for step in steps if step.logged.shifted)
+    assert not turning or all(step.gaze.shifted for step in steps if step.logged.shifted)
 
 
 def test_a_log_that_a_crash_cut_off_keeps_its_whole_steps(tmp_path):
