@@ -31,7 +31,7 @@ class Account:
 
 def counted(number: int, thing: str) -> str:
     """Such as '1 file' or '1,200 files'."""
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def listed(names: list[str], most: int = 5) -> str:

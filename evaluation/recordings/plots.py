@@ -27,7 +27,7 @@ def plot_recordings(
     taken: set[str] = set()
     images = dataset.fixations.groupby("image")
     for number, (name, rows) in enumerate(images, 1):
-        stem = quote(str(name), safe=" ()")[-200:].lstrip(".")
+        stem = quote(str(name), safe=" ()")[-200:].lstrip(".").removesuffix(".png")
         stem += f" ({number})" * (stem.casefold() in taken)  # as Windows and macOS compare names
         taken.add(stem.casefold())
         figure = _figure(dataset, str(name), rows)

@@ -78,16 +78,24 @@ def find_event_column(table: Table, columns: Iterable[str]) -> str | None:
     return None
 
 
-def is_invalid(table: Table, column: str, placed: np.ndarray) -> np.ndarray:
-    """Where a column of validity says that the eye was lost. `placed` rows have a position."""
+def is_invalid(table: Table, columns: list[str], placed: np.ndarray) -> np.ndarray:
+    """Where all these columns of validity say that the eye was lost.
+
+    Whether 1 is good or bad shows in which rows are `placed`, that is, have a position.
+    """
     words = {"true": 1.0, "valid": 1.0, "yes": 1.0, "false": -1.0, "invalid": -1.0, "no": -1.0}
-    codes = meanings(table, column, lambda text: words.get(text, _number(text))).astype(float)
+    codes = np.array(
+        [meanings(table, name, lambda text: words.get(text, _number(text))) for name in columns],
+        float,
+    )
+    ones, zeros = (codes == 1).any(axis=0), (codes == 0).all(axis=0)
     if (codes > 1).any():
-        return codes > 1  # Tobii's codes run from 0 (certain) to 4 (lost)
-    ones, zeros = codes == 1, codes == 0
-    if not ones.any() or (zeros.any() and placed[ones].mean() < placed[zeros].mean()):
-        return ones | (codes < 0)
-    return codes <= 0
+        lost = codes > 1  # Tobii's codes run from 0 (certain) to 4 (lost)
+    elif not ones.any() or (zeros.any() and placed[ones].mean() < placed[zeros].mean()):
+        lost = abs(codes) == 1
+    else:
+        lost = codes <= 0
+    return lost.all(axis=0)
 
 
 def _number(text: str) -> float:

@@ -251,8 +251,7 @@ def _add_positions(recording: Recording, table: Table, roles: Roles, options: Re
         columns = [roles[eye + "valid"] for eye in eyes if eye + "valid" in roles]
         for group in (columns, [roles["valid"]] if "valid" in roles else []):
             if group:
-                lost = [cells.is_invalid(table, column, placed) for column in group]
-                xy[:, np.logical_and.reduce(lost)] = np.nan
+                xy[:, cells.is_invalid(table, group, placed)] = np.nan
         return xy
 
     sides = [side for side in ("left_", "right_") if {side + "x", side + "y"} <= set(roles)]

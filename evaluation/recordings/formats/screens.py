@@ -62,7 +62,13 @@ def cut_by_messages(
     }
     reader = _Reader(recording, [trial for log in logs.values() for trial in log], options)
     showings = {stream: reader.showings(log) for stream, log in logs.items()}
-    reader.ask_about_other_screens([showing for part in showings.values() for showing in part])
+    everything = [showing for part in showings.values() for showing in part]
+    if options.offset and everything and not any(showing.marked[1] for showing in everything):
+        raise ValueError(
+            f"{recording.source}: {options.offset!r} never follows a stimulus's onset in its trial, "
+            "so it cannot be the --offset"
+        )
+    reader.ask_about_other_screens(everything)
     cut_into_showings(recording, showings)
     if name := reader.variable("observer"):
         recording.trials["observer"] = recording.values.pop(value_name(name)).astype(str)

@@ -1,6 +1,7 @@
 """Opening a table, in a text file, a spreadsheet or a DataFrame, and finding its `Layout`."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,7 +59,9 @@ def read_frame(
 def sheets(path: Path, options: ReadOptions) -> Iterator[tuple[str, pd.DataFrame, int]]:
     """The name, table and first row of each sheet of a workbook that is not empty."""
     try:
-        book = pd.read_excel(path, sheet_name=None, header=None, dtype=object, engine="calamine")
+        # The reader warns pandas of its next version's defaults, which do not matter here.
+        with warnings.catch_warnings(action="ignore"):
+            book = pd.read_excel(path, None, header=None, dtype=object, engine="calamine")
     except ImportError:
         raise
     except Exception as error:  # the library has no one exception for a damaged file

@@ -9,7 +9,6 @@ from scipy.io import savemat
 
 from gazeforage.evaluation import (
     Geometry,
-    ReadOptions,
     read_dataset,
     read_recordings,
     write_dataset,
@@ -17,15 +16,6 @@ from gazeforage.evaluation import (
 from gazeforage.io.names import match_names
 
 SCREEN = Geometry(screen_px=(1000, 800))
-
-
-def read(tmp_path, text, name="t.csv", geometry=None, images=None, **options):
-    (tmp_path / name).write_text(text)
-    return read_recordings(tmp_path / name, geometry, ReadOptions(**options), images=images)
-
-
-def rows(dataset, columns="index x y onset_ms duration_ms"):
-    return dataset.fixations[columns.split()].round(3).to_numpy().tolist()
 
 
 @pytest.mark.parametrize(
@@ -65,42 +55,42 @@ def rows(dataset, columns="index x y onset_ms duration_ms"):
         ("iview.txt", ["cat.jpg"], 7, [[0, 100, 200, 0, 190], [1, 400, 200, 210, 190]]),
     ],
 )
-def test_tracker_formats(tmp_path, exports, name, images, observer, expected):
-    dataset = read(tmp_path, exports[name], name, SCREEN if name.endswith(".csv") else None)
+def test_tracker_formats(read, rows, exports, name, images, observer, expected):
+    dataset = read(exports[name], name, SCREEN if name.endswith(".csv") else None)
     assert list(dataset.images.index) == images
     assert set(dataset.fixations["observer"]) == {observer}
     assert rows(dataset) == expected
     assert dataset.screen is not None
 
 
-def test_a_files_own_scale_is_used_named_and_can_be_overruled(tmp_path, exports):
-    stated = read(tmp_path, exports["iview.txt"])
+def test_a_files_own_scale_is_used_named_and_can_be_overruled(read, exports):
+    stated = read(exports["iview.txt"])
     assert stated.images["pixels_per_degree"].item() == pytest.approx(31.5, abs=0.05)
     assert "31.5 px/deg" in stated.notes[0]
-    nearer = read(tmp_path, exports["iview.txt"], geometry=Geometry(distance_cm=33.5))
+    nearer = read(exports["iview.txt"], geometry=Geometry(distance_cm=33.5))
     assert nearer.images["pixels_per_degree"].item() == pytest.approx(15.76, abs=0.05)
-    assert read(tmp_path, exports["tobii.tsv"]).images["pixels_per_degree"].isna().all()
+    assert read(exports["tobii.tsv"]).images["pixels_per_degree"].isna().all()
 
 
-def test_a_fixation_may_have_begun_before_its_stimulus(tmp_path, exports):
+def test_a_fixation_may_have_begun_before_its_stimulus(read, rows, exports):
     longer = exports["tobii.tsv"].replace("Fixation\t60", "Fixation\t900")
-    assert rows(read(tmp_path, longer), "index duration_ms") == [[0, 900], [1, 40], [3, 40]]
+    assert rows(read(longer), "index duration_ms") == [[0, 900], [1, 40], [3, 40]]
 
 
-def test_the_other_eye(tmp_path, exports):
-    assert rows(read(tmp_path, exports["eyelink.asc"], eye="right"), "x") == [[515]]
-    assert rows(read(tmp_path, exports["begaze.txt"], eye="right"), "x") == [[12.5]]
+def test_the_other_eye(read, rows, exports):
+    assert rows(read(exports["eyelink.asc"], eye="right"), "x") == [[515]]
+    assert rows(read(exports["begaze.txt"], eye="right"), "x") == [[12.5]]
 
 
-def test_asc_samples_are_used_without_events(tmp_path):
+def test_asc_samples_are_used_without_events(read, rows):
     lines = [
         f"{1000 + 2 * n}\t{'.' if 100 < n < 150 else 50 + n // 150 * 99}\t60\t9" for n in range(250)
     ]
     text = "\n".join(["START\t1000 LEFT SAMPLES", *lines, "END\t1500 RES 30 30"])
-    assert rows(read(tmp_path, text), "index x") == [[0, 50], [2, 149]]
+    assert rows(read(text), "index x") == [[0, 50], [2, 149]]
 
 
-def test_bids_inherits_sidecars_and_splits_by_stimulus(bids_folder):
+def test_bids_inherits_sidecars_and_splits_by_stimulus(rows, bids_folder):
     dataset = read_recordings(bids_folder)
     assert rows(dataset, "index x y onset_ms") == [[0, 100, 68, 0], [1, 500, 68, 310]]
     assert list(dataset.images.index) == ["pics/cat.png"]
@@ -115,14 +105,14 @@ def test_bids_inherits_sidecars_and_splits_by_stimulus(bids_folder):
     assert rows(read_recordings(bids_folder)) == [[0, 100, 68, -100, 300], [2, 500, 68, 320, 200]]
 
 
-def test_coco_repeats_stay_apart_but_are_one_person(tmp_path, exports):
-    dataset = read(tmp_path, exports["coco.json"], "t.json")
+def test_coco_repeats_stay_apart_but_are_one_person(read, rows, exports):
+    dataset = read(exports["coco.json"], "t.json")
     assert list(dataset.fixations["observer"]) == ["2", "2", "2 (viewing 2)"]
     assert rows(dataset, "index y duration_ms") == [[0, 525, 200], [1, 50.5, 300], [0, 520, 90]]
     assert set(dataset.people()) == {"2"}
 
 
-def test_osie_layout_is_one_based(tmp_path):
+def test_osie_layout_is_one_based(rows, tmp_path):
     subjects = [
         {"fix_x": [11.0, 21], "fix_y": [5.0, 6], "fix_duration": [200, 300]},
         {"fix_x": [], "fix_y": [], "fix_duration": []},
@@ -134,7 +124,7 @@ def test_osie_layout_is_one_based(tmp_path):
     assert found == [[1, 1, 10, 4, 200], [1, 2, 20, 5, 300], [3, 1, 30, 6, 100]]
 
 
-def test_row_order_names_and_units_do_not_matter(tmp_path, scanpaths):
+def test_row_order_names_and_units_do_not_matter(read, scanpaths):
     clean = scanpaths().assign(
         onset_ms=lambda f: f.groupby(["image", "observer"]).duration_ms.cumsum() - f.duration_ms
     )
@@ -142,13 +132,13 @@ def test_row_order_names_and_units_do_not_matter(tmp_path, scanpaths):
     messy = messy.drop(columns="index").sample(frac=1, random_state=0)
     messy.columns = ["Bild", "SUBJECT", "Fix X [px]", "hoch", "Duration", "Start Time"]
     text = "Study 1\n\n" + messy.to_csv(sep=";", decimal=",", index=False)
-    found = read(tmp_path, text, columns={"image": "bild", "y": "Hoch"})
+    found = read(text, columns={"image": "bild", "y": "Hoch"})
     pd.testing.assert_frame_equal(found.fixations, read_recordings(clean).fixations)
 
 
-def test_long_pauses_and_lost_positions_leave_gaps(tmp_path):
+def test_long_pauses_and_lost_positions_leave_gaps(read, rows):
     text = "x,y,onset,duration\n5,5,0,200\n9,9,230,200\n5,5,900,200\n,,1130,200\n9,9,1360,200\n"
-    dataset = read(tmp_path, text)
+    dataset = read(text)
     assert rows(dataset, "index") == [[1], [2], [4], [6]]
     assert dataset.dropped == {"without a position": 1}
 
@@ -172,9 +162,9 @@ def test_long_pauses_and_lost_positions_leave_gaps(tmp_path):
         ("START\t1 LEFT\nEVENTS HREF LEFT\nEFIX L 1 2 2 5 5\n", "line 2.*not screen gaze"),
     ],
 )
-def test_bad_recordings_name_the_cause(tmp_path, text, message):
+def test_bad_recordings_name_the_cause(read, text, message):
     with pytest.raises(ValueError, match=f"t.csv.*{message}"):
-        read(tmp_path, text)
+        read(text)
 
 
 @pytest.fixture
@@ -193,18 +183,16 @@ def stimuli(tmp_path):
         ("image", [600, 350], 30),
     ],
 )
-def test_placement_takes_the_screen_to_the_image(tmp_path, stimuli, placement, point, ppd):
+def test_placement_takes_the_screen_to_the_image(read, rows, stimuli, placement, point, ppd):
     geometry = Geometry(30, (1000, 800), placement=placement)
-    dataset = read(
-        tmp_path, "image,x,y\ncat,600,350\ninstructions,5,5\n", "t.csv", geometry, stimuli
-    )
+    dataset = read("image,x,y\ncat,600,350\ninstructions,5,5\n", "t.csv", geometry, stimuli)
     assert rows(dataset, "x y") == [point]
     assert dataset.images.loc["Cat.png"].tolist() == [400, 200, ppd]
     assert dataset.dropped == {"on other stimuli": 1}
 
 
-def test_screen_pixels_are_never_taken_for_image_pixels(tmp_path, exports, stimuli):
-    write_dataset(read(tmp_path, exports["tobii.tsv"]), tmp_path / "converted.csv")
+def test_screen_pixels_are_never_taken_for_image_pixels(read, tmp_path, exports, stimuli):
+    write_dataset(read(exports["tobii.tsv"]), tmp_path / "converted.csv")
     for name in ("t.csv", "converted.csv"):
         with pytest.raises(ValueError, match="--placement"):
             read_recordings(tmp_path / name, images=stimuli)
@@ -212,15 +200,13 @@ def test_screen_pixels_are_never_taken_for_image_pixels(tmp_path, exports, stimu
         read_recordings(tmp_path / "t.csv", Geometry(placement=(0, 0, 400, 400)), images=stimuli)
 
 
-def test_a_centred_origin_has_y_up(tmp_path):
-    assert rows(read(tmp_path, "x,y\n100,300\n", geometry=SCREEN, origin="centre"), "x y") == [
-        [600, 100]
-    ]
+def test_a_centred_origin_has_y_up(read, rows):
+    assert rows(read("x,y\n100,300\n", geometry=SCREEN, origin="centre"), "x y") == [[600, 100]]
 
 
-def test_incomplete_geometry_says_what_is_missing(tmp_path):
+def test_incomplete_geometry_says_what_is_missing(read):
     with pytest.raises(ValueError, match="--screen-px and --distance-cm"):
-        read(tmp_path, "x,y\n5,5\n", geometry=Geometry(screen_cm=(50, 30)))
+        read("x,y\n5,5\n", geometry=Geometry(screen_cm=(50, 30)))
     with pytest.raises(ValueError, match="ppd must be a positive"):
         Geometry(ppd=float("nan"))
 
@@ -233,7 +219,7 @@ def test_files_of_one_name_are_different_observers(tmp_path, exports):
     assert dataset.people().nunique() == 2
 
 
-def test_the_rules_apply_in_order_and_are_counted():
+def test_the_rules_apply_in_order_and_are_counted(rows):
     frame = pd.DataFrame(
         {"index": range(6), "x": [5, 5, 100, 5, 5, 5], "y": 5, "width": 100, "height": 50}
     )
@@ -287,7 +273,7 @@ def test_a_data_set_folder(dataset_folder):
         ("tobii_studio.tsv", 84, [662, 761, 117]),
     ],
 )
-def test_real_exports(real, name, count, first):
+def test_real_exports(rows, real, name, count, first):
     dataset = read_recordings(
         real / "data/exports" / name, SCREEN if name.endswith(".csv") else None
     )
