@@ -80,8 +80,9 @@ def _score_sets(
         if regions:
             visits = visit_regions(dataset, paths, regions, reference.draws(paths), onsets)
         scores = score_set(paths, reference, likelihood=likelihood)
+        label = one.name if one is sets.human else _label(one)
         return ScoredSet(
-            one.name, _label(one), paths, scores, dataset, trial_measures(paths, sizes), visits
+            one.name, label, paths, scores, dataset, trial_measures(paths, sizes), visits
         )
 
     models, human = [scored(one) for one in sets.candidates], scored(sets.human)
@@ -108,7 +109,7 @@ def _score_sets(
 
 def _label(one: Candidate) -> str:
     """A model with a name like `human` must not be taken for the people beside it."""
-    misleading = one.model and one.name.casefold().startswith(("human", "people"))
+    misleading = one.name == "human" or (one.model and one.name.casefold().startswith("human"))
     return f"{one.name} (model)" if misleading else one.name
 
 

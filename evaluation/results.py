@@ -15,6 +15,7 @@ from gazeforage.evaluation.sets import ComparisonSettings
 
 # Models are ranked by the first of these that all of them have; 1 if higher is closer to people.
 RANKED_BY = {"classifier.auc": -1, "maps.cc.mean": 1, "amplitude.ks_distance": -1}
+HOPELESS_AUC = 0.99  # beyond it, the classifier no longer tells a bad model from a worse one
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +73,33 @@ class Results:
 
     @property
     def ranked_by(self) -> str:
-        defined = (k for k in RANKED_BY if all(np.isfinite(m.scores[k].value) for m in self.models))
-        return next(defined)
+        """The first score that all models have; not the classifier's if all are hopeless."""
+        distances = self._distances()
+        if (distances.get("classifier.auc", np.ones(1)) >= HOPELESS_AUC).all():
+            distances.pop("classifier.auc", None)
+        return next(iter(distances))
 
     @property
     def ranking(self) -> list[ScoredSet]:
-        """The models, beginning with the closest to people."""
-        key = self.ranked_by
-        return sorted(self.models, key=lambda model: -RANKED_BY[key] * model.scores[key].value)
+        """The models, beginning with the closest to people. Later scores break ties."""
+        distances = self._distances().values()
+        order = sorted(range(len(self.models)), key=lambda n: [values[n] for values in distances])
+        return [self.models[n] for n in order]
 
     @property
     def pairs(self) -> list[tuple[ScoredSet, ScoredSet]]:
         """Every two models in the order of the ranking, and then each model with people."""
         ranking = self.ranking
         return [*combinations(ranking, 2), *((model, self.human) for model in ranking)]
+
+    def _distances(self) -> dict[str, np.ndarray]:
+        """The scores of `RANKED_BY` that all models have, with lower values closer to people."""
+        found = {
+            key: -sign * np.array([model.scores[key].value for model in self.models])
+            for key, sign in RANKED_BY.items()
+        }
+        found["classifier.auc"] = found["classifier.auc"].clip(max=HOPELESS_AUC)
+        return {key: values for key, values in found.items() if np.isfinite(values).all()}
 
     def scale_range(self) -> list[float]:
         """The least and the greatest px/deg of the human data."""

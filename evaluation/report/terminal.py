@@ -1,6 +1,7 @@
 """A comparison as it is printed."""
 
 import textwrap
+from collections import defaultdict
 
 from gazeforage.evaluation.metrics.measures import MEASURES
 from gazeforage.evaluation.metrics.scoring import LIKELIHOOD
@@ -25,7 +26,12 @@ _SCORES = {
 def summary(results: Results) -> str:
     blocks = [_scores(results)] if results.models else []
     if len(results.models) > 1:
-        blocks.append(_titled("Paired differences", text_tables.differences(results)))
+        blocks.append(
+            _titled(
+                "Paired differences",
+                text_tables.differences(results, only_best=len(results.models) > 3),
+            )
+        )
     if results.video:
         blocks.append(f"On video\n{results.video.table().to_string()}")
     for name, level in results.levels.items():
@@ -41,11 +47,11 @@ def summary(results: Results) -> str:
     paragraphs = [*verdict.headline(results), *results.notes]
     if any(" *" in block for block in blocks):
         paragraphs.insert(0, "Brackets hold 95% intervals, and * marks a difference beyond chance.")
-    paragraphs += [
-        f"Left out of {one.dataset.name}: {text_tables.dropped(one)}."
-        for one in (*results.models, results.human)
-        if one.dataset.dropped
-    ]
+    losses = defaultdict(list)
+    for one in (*results.models, results.human):
+        if one.dataset.dropped:
+            losses[text_tables.dropped(one)].append(one.dataset.name)
+    paragraphs += [f"Left out of {', '.join(names)}: {lost}." for lost, names in losses.items()]
     wrapped = [textwrap.fill(text, WIDTH, break_long_words=False) for text in paragraphs]
     return "\n\n".join([*blocks, "\n".join(wrapped)]).rstrip()
 

@@ -75,15 +75,15 @@ def scores(results: Results, labels: Mapping[str, Label] = MAIN_SCORES) -> TextT
     return TextTable.of((label.text for label in labels.values()), rows)
 
 
-def differences(results: Results) -> TextTable:
-    """Between every two models."""
+def differences(results: Results, only_best: bool = False) -> TextTable:
+    """Between every two models, or between the closest and each other one."""
     rows = [
         (
             f"{first.label} - {second.label}",
             [Cell.of(first.scores[k] - second.scores[k], v, True) for k, v in MAIN_SCORES.items()],
         )
         for first, second in results.pairs
-        if second is not results.human
+        if second is not results.human and (first is results.ranking[0] or not only_best)
     ]
     return TextTable.of((label.text for label in MAIN_SCORES.values()), rows)
 

@@ -62,6 +62,12 @@ def test_the_ranking_and_what_it_cannot_separate(ranked):
     assert "of wide differ" in ranked.verdict and "of wide" not in str(ranked)
 
 
+def test_hopeless_models_are_ranked_by_their_maps(scanpaths):
+    sets = {name: scanpaths(1, 8, spread=spread) for name, spread in (("worse", 150), ("bad", 90))}
+    result = compare(sets, scanpaths(0, 8).assign(width=400, height=300), ppd=12)
+    assert result["ranking"] == {"by": "maps.cc.mean", "order": ["bad", "worse"]}
+
+
 def test_every_score_has_an_interval_and_every_pair_a_difference(ranked):
     scores, differences = (ranked.tables()[name] for name in ("scores", "differences"))
     assert (scores["low"] <= scores["value"] + 1e-12).all()

@@ -58,7 +58,7 @@ def draw_transitions(figure: Figure, results: Results) -> None:
     for number, (label, visits) in enumerate(sets):
         table = visits.transitions.pivot(index="source", columns="target", values="share")
         shares = table.reindex(columns=names).astype(float).fillna(0).reindex(names).to_numpy(float)
-        axes = figure.add_subplot(rows, columns, number + 1, title=style.short(label, 28))
+        axes = figure.add_subplot(rows, columns, number + 1, title=style.short(label))
         axes.pcolormesh(ticks, ticks, np.nan_to_num(shares), cmap="Blues", vmin=0, vmax=1)
         for source, target in np.argwhere(np.isfinite(shares)):
             share = shares[source, target]

@@ -47,9 +47,10 @@ def styles(results: Results) -> dict[str, Style]:
     }
 
 
-def short(text: str, longest: int = 32) -> str:
+def short(text: str, longest: int = 28) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    return printable if len(printable) <= longest else "..." + printable[3 - longest :]
+    half = (longest - 3) // 2
+    return printable if len(printable) <= longest else f"{printable[:half]}...{printable[-half:]}"
 
 
 def add_legend(figure: Figure, labels: Sequence[str], lines: Sequence[Style]) -> float:
