@@ -39,12 +39,15 @@ def assess(
 ) -> Results:
     onsets = all(has_onsets(one.selected) for one in (sets.human, *sets.candidates))
     results = _score_sets(sets, regions, settings, onsets)
+    if regions and not results.regions:
+        raise ValueError("no region is on the images that are compared; leave out --regions")
     if settings.by is None:
         return results
     levels, split = {}, sets.levels(settings.by)
     for done, (level, matched) in enumerate(split.items()):
         on_progress("Levels", done, len(split))
-        levels[level] = _score_sets(matched, regions, settings, onsets)
+        part = _score_sets(matched, regions, settings, onsets)
+        levels[level] = replace(part, human=replace(part.human, label=level))
     whole = [one for one in results.models if not has_column(one.dataset, settings.by)]
     tested = [results.human, *(m for m in results.models if sets.paired and m not in whole)]
     tests = [_test_levels(one, results, settings.by, list(levels)) for one in tested]
@@ -80,9 +83,8 @@ def _score_sets(
         if regions:
             visits = visit_regions(dataset, paths, regions, reference.draws(paths), onsets)
         scores = score_set(paths, reference, likelihood=likelihood)
-        label = one.name if one is sets.human else _label(one)
         return ScoredSet(
-            one.name, label, paths, scores, dataset, trial_measures(paths, sizes), visits
+            one.name, _label(one), paths, scores, dataset, trial_measures(paths, sizes), visits
         )
 
     models, human = [scored(one) for one in sets.candidates], scored(sets.human)

@@ -79,7 +79,7 @@ class MatchedSets:
         result = {}
         for level, people in selected.items():
             candidates = [levels[level] for levels in split if level in levels]
-            human = Candidate(level, whole[level], people)
+            human = Candidate(PEOPLE, whole[level], people)
             matched = replace(self, human=human, candidates=candidates, donors=people, notes=[])
             result[level] = matched.on_shared_images() if self.paired else matched
         return result

@@ -141,7 +141,7 @@ def _levels(results: Results) -> str:
     levels = _listed(list(results.levels)) if len(results.levels) <= MOST_NAMED else "all"
     subject = f"the levels of {results.settings.by} ({levels})"
     if not (count := tests["q_value"].count()):
-        return f"There are too few observers to test differences between {subject}."
+        return f"There are too few observers or images to test differences between {subject}."
     found = tests[tests["q_value"] <= ALPHA].sort_values("q_value", kind="stable")
     if found.empty:
         return (

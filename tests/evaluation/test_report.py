@@ -66,8 +66,10 @@ def test_seven_models_with_groups_and_regions_fit_a_narrow_page(scanpaths, brows
         assert page.locator("script, td b, th b").count() == 0
         assert "human (model)" in page.inner_text("table")
         page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        overflows = "[...document.querySelectorAll('html, .scroll')].map(e => e.scrollWidth - e.clientWidth)"
-        assert set(page.evaluate(overflows)) == {0}
+        hidden = page.locator("html, .scroll").evaluate_all(
+            "all => all.map(e => e.scrollWidth - e.clientWidth)"
+        )
+        assert set(hidden) == {0}
         shown = page.evaluate("[...document.images].map(image => image.className)")
         assert {"levels", "regions", "transitions"} <= set(shown)
 
