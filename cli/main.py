@@ -13,11 +13,21 @@ from gazeforage.cli import (
     demo,
     find_text,
     fit,
+    model,
     saliency,
     score,
     simulate,
 )
-from gazeforage.cli.reproduce import ablation, clavelli, robot, samples, schwarz, text_search, video
+from gazeforage.cli.reproduce import (
+    ablation,
+    clavelli,
+    recovery,
+    robot,
+    samples,
+    schwarz,
+    text_search,
+    video,
+)
 from gazeforage.cli.train import gist, judd, network, rvm, text_walk, walk
 from gazeforage.cli.train import samples as train_samples
 from gazeforage.cli.train import video as train_video
@@ -38,12 +48,14 @@ app.command()(convert.convert)
 app.command()(compare.compare)
 app.command()(fit.fit)
 app.command()(score.score)
+app.command()(model.model)
 app.command()(saliency.saliency)
 app.command()(find_text.find_text)
 app.command()(data.data)
 app.command()(benchmark.benchmark)
 reproduce.command()(clavelli.clavelli)
 reproduce.command()(ablation.ablation)
+reproduce.command()(recovery.recovery)
 reproduce.command()(schwarz.schwarz)
 reproduce.command()(text_search.text_search)
 reproduce.command()(robot.robot)

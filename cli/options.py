@@ -22,7 +22,9 @@ Restart = Annotated[
     bool, typer.Option("--restart", help="Discard an unfinished run, instead of resuming it.")
 ]
 Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
-ModelName = Annotated[str, typer.Option(metavar="NAME|FILE", help="human, paper, text or a file.")]
+ModelName = Annotated[
+    str, typer.Option(metavar="NAME|FILE", help="human, levy, paper, text or a file.")
+]
 Seed = Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")]
 Ppd = Annotated[
     float | None,

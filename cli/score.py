@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from gazeforage.cli.options import AsJson, DatasetFolder, IncludeLearnt
-from gazeforage.cli.progress import ProgressBar
+from gazeforage.cli.progress import ProgressBar, say
+from gazeforage.cli.recording_options import FirstIs
 
 
 def score(
@@ -16,6 +17,7 @@ def score(
         typer.Option(help="A name or a file; repeat it to score several. Default: human."),
     ] = None,
     include_learnt: IncludeLearnt = False,
+    first_is: FirstIs = None,
     as_json: AsJson = False,
 ) -> None:
     """Score models' likelihood on a data set, in bits per fixation over uniform."""
@@ -23,7 +25,11 @@ def score(
 
     with ProgressBar("Images") as bar:
         names = dict.fromkeys(model or ["human"]).keys()
-        scores = score_models(dataset, names, include_learnt=include_learnt, on_progress=bar.update)
+        scores = score_models(
+            dataset, names, include_learnt=include_learnt, first_is=first_is, on_progress=bar.update
+        )
+    for note in scores.notes:
+        say(note)
     if as_json:
         typer.echo(json.dumps(scores.to_dict(), indent=1))
         return

@@ -43,7 +43,7 @@ def learnt_images(dataset: Dataset, models: Iterable[ModelLike]) -> set[str]:
     """
     known: set[str] = set()
     for model in map(load_model, models):
-        known |= learnt_by_maps(model) | set(getattr(model, "learnt_images", ()))
+        known |= learnt_by_maps(model) | set(model.learnt_images)
     return images_among(dataset, known)
 
 

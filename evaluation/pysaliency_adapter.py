@@ -58,5 +58,7 @@ def pysaliency_model(
     try:
         from pysaliency import ScanpathModel
     except ImportError as error:
-        raise ImportError(f"{error}; run: pip install pysaliency torch") from error
+        raise ImportError(
+            f'{error}; in the source folder run: pip install ".[pysaliency]"'
+        ) from error
     return type("Gazeforage", (ConditionalDensity, ScanpathModel), {})(model, ppd, has_onset)

@@ -24,3 +24,17 @@ def dot(_typing: Any, first: Any, second: Any) -> Any:
         return sums[0]
 
     return first.dtype(first, second), emit
+
+
+@intrinsic
+def times(_typing: Any, first: Any, second: Any) -> Any:
+    """Two tuples multiplied entry by entry, as straight-line code in which zeros cost nothing."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, pair: Any) -> Any:
+        result = pair[0]
+        for index in range(len(first)):
+            product = builder.fmul(*(builder.extract_value(t, index) for t in pair), flags=["fast"])
+            result = builder.insert_value(result, product, index)
+        return result
+
+    return first(first, second), emit

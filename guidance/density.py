@@ -12,7 +12,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from gazeforage.guidance import kernels, landscape, memory
-from gazeforage.guidance.compiled import compiled, dot, inlined
+from gazeforage.guidance.compiled import compiled, dot, inlined, times
 from gazeforage.guidance.memory import Floats, Track
 
 Term = np.float32
@@ -81,6 +81,9 @@ TERMS = tuple(
     for name in group._fields
 )
 TERM_COUNT = len(TERMS)
+# Models with few parameters get by with these, and are fitted faster without the others.
+BASIC_TERMS = ("saliency", "value", "value_early", "object", "inhibition", "edge", "horizontal")
+_IS_BASIC = tuple(np.float32(term in BASIC_TERMS) for term in TERMS)
 # A regime's number is twice its action plus its landscape.
 REGIMES = tuple(f"{a}_{w}" for a in memory.ACTIONS for w in landscape.LANDSCAPES)
 LOWEST_ENERGY = -40.0  # below the best cell's; anything lower has no probability
@@ -255,13 +258,17 @@ def weigh_cells(
     columns: int,
     mass: Floats,
     rows_up_to: NDArray[np.float64],
+    basic: bool | None,
 ) -> float:
     """Fill `mass` with exp(energy) up to a factor and `rows_up_to` with its running sum by row.
 
-    Returns the log of the sum of exp(energy).
+    Returns the log of the sum of exp(energy). Unless `basic` is None, only `BASIC_TERMS` may have
+    weights, and a version is compiled that never computes the others.
     """
     objects = value if regime % 2 else saliency
     at, fixed = origin_of(track, objects, tables, columns), to_fixed_tuple(weights, TERM_COUNT)
+    if basic is not None:
+        fixed = times(fixed, _IS_BASIC)
     rows, pitch = np.uint64(mass.shape[0]), np.uint64(mass.shape[1])
     # A whole number near the top serves as well as the top, and its maximum vectorises.
     whole_top = np.int32(landscape.FORBIDDEN)

@@ -215,7 +215,7 @@ class Eye:
     def begin_new_scene(self) -> None:
         """Forget the depletion, and make the next shifts as at the onset of a picture."""
         self.clear_traces()
-        self._arrays.track[[memory.INDEX, memory.STAY]] = 0
+        self._arrays.track[[memory.INDEX, memory.STAY, memory.FINDS]] = 0
 
     # Saving.
 

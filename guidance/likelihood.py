@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.guidance import walk
-from gazeforage.guidance.density import REGIMES, TERM_COUNT
-from gazeforage.guidance.grid import Grid
+from gazeforage.guidance.density import BASIC_TERMS, TERMS
 from gazeforage.guidance.landscape import Landscape, View
-from gazeforage.guidance.memory import CONTEXTS, FEED, FLY, TRACES
-from gazeforage.guidance.parameters import SCOPES, SHAPES, WalkParameters, locate
+from gazeforage.guidance.memory import FEED, FLY
+from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.guidance.replay import ReplayedShifts, Variants, replay
 
-LOG_STEP = 0.01  # for the slopes of shape parameters
+_OTHER_TERMS = [term for term in TERMS if term not in BASIC_TERMS]
+_NO_VARIANTS = Variants(*(np.zeros((0,) * axes, np.float32) for axes in (4, 2, 4)))
 Doubles = NDArray[np.float64]
 
 
@@ -47,60 +46,24 @@ class Trials:
         """(scanpaths, fixations - 1), padding included."""
         return np.linalg.norm(np.diff(self.points, axis=1), axis=2) * self.landscape.grid.cell_deg
 
-    def repeated(self, times: int) -> "Trials":
-        each = np.repeat(np.arange(len(self.points)), times)
+    def take(self, which: NDArray[np.int64 | np.bool_]) -> "Trials":
+        """Some of the scanpaths, by their numbers or by a mask."""
         return replace(
-            self, points=self.points[each], views=self.views[each], scored=self.scored[each]
+            self, points=self.points[which], views=self.views[which], scored=self.scored[which]
         )
-
-
-@lru_cache(maxsize=4)
-def _nudged(parameters: WalkParameters, shapes: tuple[str, ...]) -> list[WalkParameters]:
-    """A copy for each shape, moved by `LOG_STEP`."""
-    return [
-        parameters.updated(
-            {name: parameters[name] * np.exp(_direction(parameters, name) * LOG_STEP)}
-        )
-        for name in shapes
-    ]
-
-
-def _direction(parameters: WalkParameters, shape: str) -> int:
-    return 1 if parameters[shape] * np.exp(LOG_STEP) < SHAPES[shape].highest else -1
-
-
-@lru_cache(maxsize=4)
-def _variant_tables(
-    parameters: WalkParameters, shapes: tuple[str, ...], reach: int, cell_deg: float
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    grid = Grid(reach, reach, reach, reach, cell_deg)
-    prepared = [walk.prepare(nudged, grid) for nudged in _nudged(parameters, shapes)]
-    if not prepared:
-        return np.zeros((0, 1, 1, 1), np.float32), np.zeros((0, TRACES), np.float32)
-    return np.stack([r.tables for r in prepared]), np.stack([r.kept for r in prepared])
 
 
 def replay_shifts(
     parameters: WalkParameters,
     trials: Trials,
     kinds: NDArray[np.int64],
-    shapes: tuple[str, ...] | None = None,
+    variants: Variants | None = None,
+    replayed: ReplayedShifts | None = None,
 ) -> tuple[ReplayedShifts, walk.EyeArrays]:
-    """Replay each scanpath as one kind of observer; with `shapes`, note the slopes too."""
-    grid, size, count = trials.landscape.grid, trials.views.shape, len(shapes or ())
+    """Replay each scanpath as one kind of observer, into new arrays or into `replayed`."""
+    grid, replayed = trials.landscape.grid, replayed or ReplayedShifts.empty(trials.views.shape)
     prepared, eye = walk.prepare(parameters, grid), walk.eye_arrays(grid)
     eye.stream[0] = hash(float(trials.points.sum())) % 2**63
-    tables = _variant_tables(parameters, shapes or (), prepared.tables.shape[1] // 2, grid.cell_deg)
-    slopes = np.zeros(
-        (*((0, 0) if shapes is None else size), len(REGIMES), TERM_COUNT + count), "f4"
-    )
-    replayed = ReplayedShifts(
-        np.zeros((*size, len(CONTEXTS))),
-        np.zeros((*size, len(REGIMES))),
-        np.full((*size, 2), 0.5),
-        np.full((*size, 2), 0.5),
-        slopes,
-    )
     replay(
         prepared,
         eye,
@@ -110,8 +73,9 @@ def replay_shifts(
         trials.views,
         trials.scored,
         kinds,
-        Variants(*tables, grid.layers(count, TRACES)),
+        variants or _NO_VARIANTS,
         replayed,
+        None if parameters.uses(*_OTHER_TERMS) else True,
     )
     return replayed, eye
 
@@ -123,7 +87,7 @@ def _transitions(replayed: ReplayedShifts) -> Doubles:
     return action[..., None] * landscape[:, :, None]
 
 
-def _forward(replayed: ReplayedShifts) -> tuple[Doubles, Doubles, Doubles]:
+def forward(replayed: ReplayedShifts) -> tuple[Doubles, Doubles, Doubles]:
     """Each shift's log chance given those before, the belief in the last action, and the
     transitions times the evidence, scaled so that they carry one belief to the next."""
     top = replayed.log_chance.max(-1)
@@ -142,14 +106,13 @@ def _as_every_kind(
     parameters: WalkParameters, trials: Trials
 ) -> tuple[ReplayedShifts, walk.EyeArrays]:
     count = len(parameters.observers)
-    return replay_shifts(
-        parameters, trials.repeated(count), np.tile(np.arange(count), len(trials.views))
-    )
+    scanpaths, kinds = np.indices((len(trials.views), count)).reshape(2, -1)
+    return replay_shifts(parameters, trials.take(scanpaths), kinds)
 
 
 def bits_over_uniform(parameters: WalkParameters, trials: Trials) -> Doubles:
     """What each scored shift of unknown observers gains over a uniform density."""
-    steps = _forward(_as_every_kind(parameters, trials)[0])[0]
+    steps = forward(_as_every_kind(parameters, trials)[0])[0]
     so_far = steps.reshape(len(trials.views), len(parameters.observers), -1).cumsum(2)
     log_chance = np.diff(np.logaddexp.reduce(so_far, 1), prepend=np.log(so_far.shape[1]))
     grid = trials.landscape.grid
@@ -159,7 +122,7 @@ def bits_over_uniform(parameters: WalkParameters, trials: Trials) -> Doubles:
 def next_cell_chances(parameters: WalkParameters, history: Trials) -> Doubles:
     """(rows, columns): where the gaze goes after the one scanpath in `history`."""
     replayed, eye = _as_every_kind(parameters, history)
-    steps, belief, _ = _forward(replayed)
+    steps, belief, _ = forward(replayed)
     evidence = steps.sum(1)
     kinds = np.exp(evidence - np.logaddexp.reduce(evidence))
     regimes = np.einsum("k,ka,kabl->kbl", kinds, belief[:, -1], _transitions(replayed)[:, -1])
@@ -179,7 +142,7 @@ def draw_hidden(
 
     `shares` is (draws, fixations + 1) of uniform numbers. The actions are sampled backwards.
     """
-    steps, belief, moves = _forward(_as_every_kind(parameters, history)[0])
+    steps, belief, moves = forward(_as_every_kind(parameters, history)[0])
     evidence = steps.sum(1)
     up_to = np.exp(evidence - evidence.max()).cumsum()
     kinds = np.searchsorted(up_to, shares[:, -1] * up_to[-1])
@@ -189,43 +152,3 @@ def draw_hidden(
         actions[:, step] = shares[:, step] * odds.sum(1) >= odds[:, FEED]
         odds = belief[kinds, step - 1] * moves[kinds, step - 1, :, actions[:, step]].sum(-1)
     return kinds, actions
-
-
-def known_log_chances(
-    parameters: WalkParameters, trials: Trials, kinds: NDArray[np.int64], names: Sequence[str] = ()
-) -> tuple[float, NDArray[np.float32]]:
-    """The log likelihood when each scanpath's kind of observer is known, and each scored shift's
-    part in its gradient: (shifts, names). A shape's slope is with respect to its logarithm.
-    """
-    shapes = tuple(name for name in names if name in SHAPES)
-    replayed, _ = replay_shifts(parameters, trials, kinds, shapes if names else None)
-    steps, belief, moves = _forward(replayed)
-    scored = trials.scored
-    if not names:
-        return float(steps.sum()), np.zeros((scored.sum(), 0), np.float32)
-    future, posterior = np.ones((len(steps), 2)), np.empty_like(moves)
-    for step in reversed(range(steps.shape[1])):
-        weighed = moves[:, step] * future[:, None, :, None]
-        posterior[:, step] = belief[:, step, :, None, None] * weighed
-        future = weighed.sum((2, 3))
-    posterior = posterior[scored]
-    regimes, actions = posterior.sum(1), posterior.sum(3)
-    by_regime = regimes.reshape(-1, len(REGIMES), 1) * replayed.slopes[scored]
-    choices = np.zeros((len(posterior), len(REGIMES), 2))
-    choices[:, ::2, 0] = actions[..., 0] - actions.sum(2) * replayed.to_feed[scored]
-    choices[:, ::2, 1] = regimes[..., 1] - regimes.sum(2) * replayed.to_value[scored]
-    rows = np.concatenate([by_regime[..., :TERM_COUNT], choices], 2)
-    by_scope = np.stack([rows[:, members].sum(1) for members in SCOPES.values()], 1)
-    scope, row, context = _places(tuple(name for name in names if name not in SHAPES))
-    scores = np.empty((len(posterior), len(names)), np.float32)
-    is_shape = np.isin(names, shapes)
-    scores[:, ~is_shape] = by_scope[:, scope, row] * replayed.context[scored][:, context]
-    directions = np.array([_direction(parameters, name) for name in shapes])
-    scores[:, is_shape] = by_regime[..., TERM_COUNT:].sum(1) * directions / LOG_STEP
-    return float(steps.sum()), scores
-
-
-@lru_cache(maxsize=4)
-def _places(names: tuple[str, ...]) -> NDArray[np.int64]:
-    places = [(list(SCOPES).index(p.scope), p.row, p.context) for p in map(locate, names)]
-    return np.array(places, np.int64).reshape(-1, 3).T

@@ -12,7 +12,8 @@ from gazeforage.guidance.landscape import DWELL, FACE, LOG_MAP, OBJECTS, REACH, 
 
 # The track. Positions are in cells; the heading is the last shift's unit vector.
 X, Y, LAST_X, LAST_Y, HEADING_X, HEADING_Y, LENGTH_DEG, TURN, INDEX, STAY, ACTION = range(11)
-TRACK_SIZE = 11
+FINDS = 11  # how many shifts have landed on a proto-object of value
+TRACK_SIZE = 12
 FEED, FLY = range(2)
 ACTIONS = ("feed", "fly")
 # The traces: fields that each fixation adds to, and that fade with time.
@@ -74,6 +75,7 @@ def move(track: Track, value: Floats, cell_deg: float, x: float, y: float) -> No
     label = value[OBJECTS, int(y), int(x)]
     stayed = label > 0 and label == value[OBJECTS, int(track[Y]), int(track[X])]
     track[STAY] = track[STAY] + 1 if stayed else 0
+    track[FINDS] += label > 0
     track[TURN] = (dx * track[HEADING_X] + dy * track[HEADING_Y]) / length
     track[HEADING_X], track[HEADING_Y] = dx / length, dy / length
     track[LAST_X], track[LAST_Y], track[X], track[Y] = track[X], track[Y], x, y

@@ -57,7 +57,18 @@ TIMING_SHAPES = {
     "interval_s": Shape(0.3, 0.01, 10.0),  # how far depletion's clock moves at each fixation
     "pause_ms": Shape(0.0, 0.0, 2000.0),  # between fixations, beyond the saccade itself
 }
-SHAPES = KERNEL_SHAPES | RECOVERY_SHAPES | TIMING_SHAPES
+YIELD_COUNT = "yield_count"  # what each look adds to one of the Beta's counts
+SHAPES = KERNEL_SHAPES | RECOVERY_SHAPES | TIMING_SHAPES | {YIELD_COUNT: Shape(0.0, 0.0, 100.0)}
+TRACE_SHAPES = ("fovea_radius_deg", "inhibition_radius_deg", *RECOVERY_SHAPES)
+# The shapes that act only through these terms.
+TERMS_OF_SHAPE = {
+    "acuity_half_deg": ("acuity_value", "acuity_surround"),
+    "fovea_radius_deg": ("familiarity", "return"),
+    "inhibition_radius_deg": ("inhibition", "inhibition_value"),
+    "inhibition_time_s": ("inhibition", "inhibition_value"),
+    "familiarity_time_s": ("familiarity",),
+    "object_time_s": ("object_depletion",),
+}
 
 
 class Place(NamedTuple):
@@ -85,11 +96,13 @@ class WalkParameters:
     """`values` by name, each kind of observer's offsets to them, and the spread of durations.
 
     `duration_quantiles` are evenly spaced quantiles of the log duration about its mean.
+    `fixed` names the values that are part of the model's definition, which no fit changes.
     """
 
     values: Mapping[str, float] = field(default_factory=dict)
     observers: tuple[Mapping[str, float], ...] = ({},)
     duration_quantiles: tuple[float, ...] = (0.0, 0.0)
+    fixed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, value in self.values.items():
@@ -100,6 +113,8 @@ class WalkParameters:
             locate(name)
             if not abs(value) <= LARGEST_WEIGHT:
                 raise ValueError(f"an observer's {name} must be a modest number, not {value}")
+        for name in set(self.fixed) - SHAPES.keys():
+            locate(name)
         quantiles = self.duration_quantiles
         if not self.observers or len(quantiles) < 2 or not all(map(math.isfinite, quantiles)):
             raise ValueError("a walk needs a kind of observer and two finite duration quantiles")
@@ -109,6 +124,13 @@ class WalkParameters:
             return self.values.get(name, SHAPES[name].default)
         locate(name)
         return self.values.get(name, 0.0)
+
+    def has_effect(self, name: str) -> bool:
+        """False for a shape that is switched off, or that acts through terms without a weight."""
+        if name not in TERMS_OF_SHAPE:
+            return name != YIELD_COUNT or self[name] > 0
+        weights = {*self.values, *self.observers[0]} - SHAPES.keys()
+        return any(ROWS[locate(weight).row] in TERMS_OF_SHAPE[name] for weight in weights)
 
     def updated(self, values: Mapping[str, float]) -> "WalkParameters":
         return replace(self, values={**self.values, **values})
@@ -158,7 +180,7 @@ class WalkParameters:
         for place, name in enumerate(LANDSCAPES):
             # A landscape's proto-objects count only in the regimes that chose it.
             own_objects = np.abs(weights[place::2, TERMS.index("object")]) @ shares[:, place]
-            say[name] = np.abs(weights[:, TERMS.index(name)]) @ shares.ravel() + own_objects / 4
+            say[name] = np.abs(weights[:, TERMS.index(name)]) @ shares.ravel() + own_objects / 2
         least = max(*say.values(), 0.01) * LEAST_SHARE_OF_SAY
         return tuple(sorted((n for n in say if say[n] >= least), key=say.__getitem__, reverse=True))
 

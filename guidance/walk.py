@@ -23,6 +23,7 @@ from gazeforage.guidance.parameters import (
     KERNEL_SHAPES,
     TO_FEED,
     TO_VALUE,
+    YIELD_COUNT,
     WalkParameters,
 )
 from gazeforage.guidance.streams import Stream, beta, open_stream, uniform
@@ -40,6 +41,7 @@ class PreparedWalk(NamedTuple):
     kept: Floats
     duration_quantiles: NDArray[np.float64]
     pause_ms: float
+    yield_count: float
     cell_deg: float
     columns: int
 
@@ -52,14 +54,20 @@ def observer_kinds(
     return order[(np.asarray(observers, np.int64) - 1) % len(order)]
 
 
+def table_reach(grid: Grid) -> int:
+    """The longest offset in the grid's tables, rounded up so that like sizes share them."""
+    return -(-max(grid.rows, grid.pitch) // 32) * 32
+
+
 def prepare(parameters: WalkParameters, grid: Grid) -> PreparedWalk:
-    reach = -(-max(grid.rows, grid.pitch) // 32) * 32  # so that like sizes share their tables
+    reach = table_reach(grid)
     return PreparedWalk(
         parameters.weights,
         offset_tables(reach, grid.cell_deg, *(parameters[name] for name in KERNEL_SHAPES)),
         parameters.kept_after(parameters["interval_s"]),
         np.array(parameters.duration_quantiles, float),
         float(parameters["pause_ms"]),
+        float(parameters[YIELD_COUNT]),
         float(grid.cell_deg),
         grid.columns,
     )
@@ -102,7 +110,13 @@ def _chance(log_odds: float) -> float:
 
 @compiled
 def weigh_regime(
-    prepared: PreparedWalk, kind: int, regime: int, eye: EyeArrays, saliency: Floats, value: Floats
+    prepared: PreparedWalk,
+    kind: int,
+    regime: int,
+    eye: EyeArrays,
+    saliency: Floats,
+    value: Floats,
+    basic: bool | None = None,
 ) -> float:
     """Fill the eye's `mass` for this regime and kind of observer; return its log normaliser."""
     weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
@@ -117,6 +131,7 @@ def weigh_regime(
         prepared.columns,
         eye.mass,
         eye.rows_up_to,
+        basic,
     )
 
 
@@ -150,10 +165,20 @@ def choose_action(prepared: PreparedWalk, kind: int, eye: EyeArrays) -> int:
 
 
 @compiled
+def chance_of_value(prepared: PreparedWalk, prior: float, track: memory.Track) -> float:
+    """The mean of the Beta, whose counts are the prior's and what each look so far has yielded."""
+    for_value = BETA_CONCENTRATION * prior + prepared.yield_count * track[memory.FINDS]
+    total = BETA_CONCENTRATION + prepared.yield_count * track[memory.INDEX]
+    return min(for_value / total, 1 - 1e-14)  # rounding must leave saliency a chance
+
+
+@compiled
 def choose_landscape(prepared: PreparedWalk, kind: int, eye: EyeArrays, action: int) -> int:
     """Saliency or value: a Bernoulli draw whose chance is drawn from a Beta distribution."""
-    prior = chance_of(prepared, kind, TO_VALUE, action, eye) * BETA_CONCENTRATION
-    return int(uniform(eye.stream) < beta(eye.stream, prior, BETA_CONCENTRATION - prior))
+    prior = chance_of(prepared, kind, TO_VALUE, action, eye)
+    # A single draw depends on the Beta's mean alone, so the counts are scaled to a quick sum.
+    count = chance_of_value(prepared, prior, eye.track) * BETA_CONCENTRATION
+    return int(uniform(eye.stream) < beta(eye.stream, count, BETA_CONCENTRATION - count))
 
 
 @compiled

@@ -1,5 +1,6 @@
 """Know an image by its content, whatever its name, size or compression."""
 
+import re
 from collections.abc import Iterable
 
 import cv2
@@ -11,6 +12,7 @@ from gazeforage.perception.images import ImageSource, read_image
 THUMBNAIL_SIDE = 32
 FREQUENCIES = 8  # along each axis
 DIGITS = FREQUENCIES**2 - 1
+SIGNATURE = re.compile(f"[0-9a-f]{{{DIGITS}}}")
 MATCH_DISTANCE = 6.0  # copies of a photograph lie within 5.3, and two photographs beyond 13
 ROWS_AT_ONCE = 256
 

@@ -3,7 +3,7 @@ from .camera.intrinsics import Camera as Camera
 from .camera.joints import Limits as Limits
 from .constants import Watching as Watching
 from .evaluation.comparison import compare as compare
-from .evaluation.fitting.adapt import fit as fit
+from .evaluation.fitting.procedure import fit as fit
 from .evaluation.fitting.scores import score as score
 from .evaluation.recordings.reading import read_recordings as read_recordings
 from .evaluation.replication import simulate_like as simulate_like

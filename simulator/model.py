@@ -12,6 +12,7 @@ from gazeforage.baselines import BASELINE_NAMES, baseline
 from gazeforage.constants import MAX_FILE_BYTES, Examination, Exploration, Watching, WatchingLike
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
+from gazeforage.perception.signatures import SIGNATURE
 from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
 from gazeforage.sources import GAZE_SOURCES, SOURCES
 
@@ -73,6 +74,8 @@ class Model:
     learnt_images: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if not all(map(SIGNATURE.fullmatch, self.learnt_images)):
+            raise ValueError("learnt_images holds something other than images' signatures")
         for role, names in self.sources.items():
             if role not in ROLES:
                 raise ValueError(f"unknown map {role!r}; the maps are {', '.join(ROLES)}")
@@ -132,6 +135,7 @@ class Model:
             "description": self.description,
             "sources": {role: list(names) for role, names in self.sources.items()},
             "parameters": dict(self.walk.values),
+            "fixed": list(self.walk.fixed),
             "observers": [dict(offsets) for offsets in self.walk.observers],
             "duration_quantiles": list(self.walk.duration_quantiles),
             **{group: getattr(self, group).to_dict() for group in CONSTANTS},
@@ -150,10 +154,11 @@ class Model:
                 for named in (stored["parameters"], *stored["observers"])
             )
             quantiles = tuple(map(float, stored["duration_quantiles"]))
+            fixed = tuple(map(str, stored.get("fixed", ())))
             model = cls(
                 str(stored["name"]),
                 {role: tuple(map(str, names)) for role, names in stored["sources"].items()},
-                WalkParameters(values, tuple(observers), quantiles),
+                WalkParameters(values, tuple(observers), quantiles, fixed),
                 str(stored.get("description", "")),
                 Watching.from_dict(stored["watching"]),
                 Exploration.from_dict(stored["exploration"]),

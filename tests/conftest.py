@@ -59,3 +59,61 @@ def real():
     if not folder:
         pytest.skip("set GAZEFORAGE_TEST_DATA to run the tests on real data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def simulated_study(tmp_path_factory):
+    """Makes a data set in which the observers of each group, given as name=model, view mosaics."""
+    import numpy as np
+    import pandas as pd
+    from PIL import Image
+
+    import gazeforage as gf
+
+    def make(groups, images=40, observers=12, fixations=25, seed=0):
+        folder, rng = tmp_path_factory.mktemp("study"), np.random.default_rng(seed)
+        (folder / "images").mkdir()
+        for number in range(images):
+            mosaic = Image.fromarray(rng.integers(0, 256, (6, 8, 3), np.uint8))
+            mosaic.resize((160, 120), Image.NEAREST).save(folder / "images" / f"{number}.png")
+        options = {"observers": observers, "fixations": fixations, "ppd": 8}
+        table = pd.concat(
+            gf.simulate(folder / "images", model, seed=number, **options)
+            .to_frame()
+            .assign(group=group, observer=lambda t, n=number: t["observer"] + n * observers)
+            for number, (group, model) in enumerate(groups.items())
+        )
+        files = {
+            "images": ["image", "width", "height", "pixels_per_degree"],
+            "trials": ["image", "observer", "group"],
+            "fixations": ["image", "observer", "index", "x", "y", "onset_ms", "duration_ms"],
+        }
+        for name, columns in files.items():
+            table[columns].drop_duplicates().to_csv(folder / f"{name}.csv", index=False)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def small_model():
+    """A walk with few parameters on a quick map, whose durations spread evenly in their log."""
+    import gazeforage as gf
+    from gazeforage.guidance.parameters import WalkParameters
+
+    values = {
+        "flight_alpha": 1.4,
+        "flight_scale_deg": 1.8,
+        "feed_scale_deg": 0.6,
+        "inhibition_radius_deg": 1.3,
+        "inhibition_time_s": 0.8,
+        "fly.inhibition": -2.0,
+        "all.saliency": 0.8,
+        "all.horizontal": 0.6,
+        "all.to_feed": -1.0,
+        "all.duration": 5.5,
+        "pause_ms": 20,
+        "interval_s": 0.31,
+    }
+    walk = WalkParameters(values, duration_quantiles=(-0.5, 0.5))
+    return gf.Model("small", {"saliency": ("resemblance",)}, walk)

@@ -15,7 +15,8 @@ TOLERANCE = 0.08
 # Mean x and y, their deviations (pixels), the median saccade (degrees) and fixation (ms).
 ON_THE_STREET = {
     "human": (340, 313, 189, 69.5, 3.64, 175),
-    "paper": (360, 311, 183, 99.1, 4.28, 188),
+    "levy": (328, 314, 193, 78.5, 4.73, 188),
+    "paper": (332, 315, 181, 101, 4.44, 188),
     "text": (340, 232, 220, 95, 11.6, 219),
 }
 ON_THE_VIDEO = (172, 188, 72.8, 50.5, 2.9, 256)

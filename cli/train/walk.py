@@ -4,25 +4,23 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.fit import check_output
-from gazeforage.cli.options import (
-    DatasetFolder,
-    ModelOutput,
-)
+from gazeforage.cli.options import DatasetFolder, Force, ModelOutput
+from gazeforage.cli.progress import ProgressBar
 
 
 def walk(
-    name: Annotated[str, typer.Argument(help="human or paper.")],
+    name: Annotated[str, typer.Argument(help="human, levy or paper.")],
     dataset: DatasetFolder,
     output: ModelOutput,
     viewing_time: Annotated[float, typer.Option(help="Seconds each image was shown.")] = 3.0,
+    force: Force = False,
 ) -> None:
     """Fit a shipped model's walk from the beginning."""
-    from rich.console import Console
-
     from gazeforage.experiments.training.walk import train_walk
+    from gazeforage.io.outputs import OutputGuard
+    from gazeforage.model import MODEL_FILE
 
-    check_output(output, dataset)
-    with Console(stderr=True).status("Reading") as status:
-        train_walk(name, dataset, viewing_time, status.update).save(output)
+    OutputGuard([dataset], force).check(output, MODEL_FILE)
+    with ProgressBar() as bar:
+        train_walk(name, dataset, viewing_time, bar.status).save(output, force=force)
     typer.echo(f"Wrote {output}")

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazeforage.evaluation.holdout import file_signature
 from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
+from gazeforage.evaluation.recordings.formats.recording import SCANPATH, VIEWING_TIME
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import Model
@@ -30,6 +32,16 @@ class Recorded:
     people: NDArray[np.str_]
     onsets_ms: NDArray[np.float64]
     durations_ms: NDArray[np.float64]
+    # Of each scanpath on a still image: its group or condition, and its viewing time.
+    levels: NDArray[np.str_] = field(default_factory=lambda: np.zeros(0, str))
+    viewing_ms: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    signature: str = ""  # of the image's file
+
+    def only(self, kept: NDArray[np.bool_]) -> "Recorded":
+        """Some of the scanpaths."""
+        arrays = ("people", "onsets_ms", "durations_ms", "levels", "viewing_ms")
+        parts = {name: getattr(self, name)[kept] for name in arrays}
+        return replace(self, trials=self.trials.take(kept), **parts)
 
 
 def count_shifts(recordings: Iterable[Recorded]) -> int:
@@ -44,13 +56,24 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
             yield from pool.map(work, items[start : start + 8 * threads])
 
 
-def as_dataset(dataset: Dataset | PathLike) -> Dataset:
+def as_dataset(dataset: Dataset | PathLike, first_is: str | None = None) -> Dataset:
     """A data set, or the one in a folder, less its fixations off the image."""
-    return dataset.on_image() if isinstance(dataset, Dataset) else read_dataset(dataset)
+    if not isinstance(dataset, Dataset):
+        return read_dataset(dataset, first_is=first_is)
+    if first_is is not None:
+        raise ValueError(f"{dataset.name} has been read already; give first_is when reading it")
+    return dataset.on_image()
 
 
-def by_image(dataset: Dataset) -> list[tuple[str, pd.DataFrame]]:
+def by_image(dataset: Dataset, by: str | None = None) -> list[tuple[str, pd.DataFrame]]:
+    """Each image's fixations, with their person, viewing time and level of the column `by`."""
+    levels = dataset.groups(by) if by else {"": dataset}
+    trials = pd.concat(
+        part.trials[SCANPATH].assign(level=level, viewing_ms=part.trials.get(VIEWING_TIME, np.nan))
+        for level, part in levels.items()
+    )
     fixations = dataset.fixations.assign(person=dataset.people().to_numpy())
+    fixations = fixations.merge(trials, "left", SCANPATH)
     groups = fixations.groupby("image", sort=True)
     return [(str(name), rows) for name, rows in groups if (rows["index"] > 0).any()]
 
@@ -79,9 +102,16 @@ def lay_out(scene: Scene, rows: pd.DataFrame) -> Recorded:
     padded = np.full((*trials.views.shape, 5), np.nan)
     padded[trials.views >= 0] = np.concatenate(paths)
     joined = np.diff(padded[..., 0], append=np.nan) == 1
-    people = rows["person"].to_numpy(str)[[m[0] for m in members]]
+    firsts = rows.iloc[[m[0] for m in members]]
     return Recorded(
-        scene.name, replace(trials, scored=joined), people, padded[..., 3], padded[..., 4]
+        scene.name,
+        replace(trials, scored=joined),
+        firsts["person"].to_numpy(str),
+        padded[..., 3],
+        padded[..., 4],
+        firsts["level"].to_numpy(str),
+        firsts["viewing_ms"].to_numpy(float),
+        file_signature(scene.path) if scene.path else "",
     )
 
 

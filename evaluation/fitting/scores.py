@@ -53,10 +53,13 @@ class Scores:
         `fixations`, and their mean `bits`.
     learnt : tuple of str
         The images that were left out because a model has learnt them.
+    notes : tuple of str
+        What the reader of the data set decided.
     """
 
     trials: pd.DataFrame
     learnt: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def by_image(self) -> pd.DataFrame:
@@ -108,6 +111,7 @@ def score(
     models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] = "human",
     *,
     include_learnt: bool = False,
+    first_is: str | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Scores:
     """Score models by the likelihood that they give to recorded fixations.
@@ -123,6 +127,8 @@ def score(
     include_learnt : bool
         Also use the images that a model's maps were trained on or its walk was fitted on.
         They flatter it, and are left out by default.
+    first_is : "onset" or "after", optional
+        Whether a folder's scanpaths begin with the fixation at onset, if the data do not show it.
     on_progress : callable
         Called with the counts of finished and of all images, over all models.
 
@@ -146,7 +152,7 @@ def score(
     >>> scores.differences["human", "uniform"].mean > 1
     True
     """
-    labelled, data = _labelled(models), as_dataset(dataset)
+    labelled, data = _labelled(models), as_dataset(dataset, first_is)
     learnt: set[str] = set()
     if not include_learnt:
         data, learnt = without_learnt(data, labelled.values())
@@ -158,7 +164,7 @@ def score(
     if not tables:
         raise ValueError(f"{data.name} has no two fixations in a row on an image: nothing to score")
     columns = ["model", "image", "observer", "fixations", "bits"]
-    return Scores(pd.concat(tables, ignore_index=True)[columns], tuple(sorted(learnt)))
+    return Scores(pd.concat(tables, ignore_index=True)[columns], tuple(sorted(learnt)), data.notes)
 
 
 def bits_by_trial(walk: WalkParameters, recordings: Iterable[Recorded]) -> pd.DataFrame:

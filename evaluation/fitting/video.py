@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from gazeforage.constants import Watching
 from gazeforage.evaluation.fitting.clips import KeyFrame
 from gazeforage.evaluation.fitting.durations import MEAN, fit_durations
+from gazeforage.evaluation.fitting.free_parameters import spatial_names
 from gazeforage.evaluation.fitting.recorded import Recorded
 from gazeforage.evaluation.fitting.shifts import ShiftFit
 from gazeforage.evaluation.recordings.datasets import Dataset
@@ -45,8 +46,9 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], human: Dataset) -> Wa
     timing = {"pause_ms": pause_ms, "interval_s": interval_ms / 1000}
     values = {name: float(np.clip(value, *SHAPES[name][1:])) for name, value in timing.items()}
     start = model.walk.updated(values | {name: model.walk[name] for name in FREE})
-    fitter = ShiftFit(replace(start, observers=({},)), {}, hold=start.values.keys() - FREE)
-    best = fitter.maximise(fitter.prior_mean, recordings, ROUNDS, lambda: None)
+    held = tuple(name for name in spatial_names(start) if name not in FREE)
+    fitter = ShiftFit(replace(start, observers=({},), fixed=held), {})
+    best = fitter.maximise(fitter.prior_mean, recordings, ROUNDS)
     walk = fit_durations(fitter.parameters(best.point), recordings, fitter.kinds_of)
     walk = replace(walk, observers=model.walk.observers)
     walk = _calibrated(walk, recordings, interval_ms, short_share)

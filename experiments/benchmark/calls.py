@@ -137,10 +137,10 @@ def compare(material: Material, images: int) -> Figures:
 
 
 def fit(material: Material, images: int) -> Figures:
-    from gazeforage.evaluation.fitting import adapt
+    from gazeforage.evaluation.fitting import procedure
 
     dataset = material.dataset(images)
-    return _each(1, lambda: adapt.fit(dataset))
+    return _each(1, lambda: procedure.fit(dataset))
 
 
 def main(name: str, folder: str, picture: str) -> None:

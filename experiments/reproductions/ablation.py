@@ -1,22 +1,29 @@
 """What each part of the loop adds: take it out, refit the rest, and measure again."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gazeforage.evaluation.comparison import compare
-from gazeforage.evaluation.fitting.adapt import refit_shifts
+from gazeforage.evaluation.fitting.procedure import refit_shifts
 from gazeforage.evaluation.fitting.recorded import by_image, lay_out_all
-from gazeforage.evaluation.fitting.scores import score
-from gazeforage.evaluation.holdout import is_held_out
-from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
+from gazeforage.evaluation.fitting.scores import MeanBits, score
+from gazeforage.evaluation.holdout import (
+    ONE_IN,
+    file_signature,
+    images_among,
+    learnt_by_maps,
+    learnt_images,
+    without_learnt,
+)
+from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.replication import simulate_like
-from gazeforage.model import Model, ModelLike, load_model
+from gazeforage.model import Model
 
 WHOLE = "whole model"
+MOST_IMAGES = 100  # to refit on
 CERTAIN = 30.0  # log odds
 STATISTICS = {
     "ks_image": "amplitude.per_image.accepted",
@@ -38,6 +45,7 @@ class Part:
 
     def taken_from(self, model: Model) -> Model:
         walk = model.walk.without(*self.weights.split()).updated(self.pinned)
+        walk = replace(walk, fixed=(*walk.fixed, *self.pinned))
         sources = {role: s for role, s in model.sources.items() if role not in self.maps.split()}
         return replace(
             model, sources=sources, walk=replace(walk, observers=({},)) if self.observers else walk
@@ -69,35 +77,53 @@ PARTS = {
 
 
 def ablation(
-    train: Path, test: Path, model: ModelLike, report: Callable[[str], None]
-) -> pd.DataFrame:
-    """One row for each part left out, then people and the image-blind baseline.
+    teaching: Dataset,
+    testing: Dataset,
+    start: Model,
+    include_learnt: bool = False,
+    on_status: Callable[[str], None] = lambda step: None,
+) -> tuple[pd.DataFrame, set[str]]:
+    """One row for each part left out, then people and the image-blind baseline; and the images
+    of `testing` that were left out because the model or the refit has learnt them.
 
-    Every row, the whole model's too, is refitted by likelihood to the sixth of `train` that the
-    value network has not seen, and measured on `test`.
+    Every row, the whole model's too, is refitted by likelihood on `teaching`.
     """
-    start, teaching, testing = load_model(model), read_dataset(train), read_dataset(test)
-    images = [(name, rows) for name, rows in by_image(teaching) if is_held_out(name)]
-    if len(images) < 2:
-        raise ValueError(f"{train} has too few images to refit on; it needs about 50")
-    bits: dict[str, pd.Series] = {}
-    simulated: dict[str, Dataset] = {}
-    with threadpool_limits(1):
-        for name, part in PARTS.items():
-            report(name)
-            reduced = part.taken_from(start)
-            recordings = list(lay_out_all(teaching, reduced, images))
-            reduced = replace(reduced, walk=refit_shifts(reduced.walk, recordings, part.pinned))
-            bits[name] = score(testing, {name: reduced}, include_learnt=True).by_image[name]
-            simulated[name] = simulate_like(testing, reduced)
-    report("Comparing")
+    images = _refitting_images(teaching, testing, start)
+    learnt: set[str] = set()
+    if not include_learnt:
+        refitted_on = [file_signature(teaching.image_path(name)) for name, _ in images]
+        refitted = replace(start, learnt_images=(*start.learnt_images, *refitted_on))
+        testing, learnt = without_learnt(testing, [refitted])
+    models = {}
+    for name, part in PARTS.items():
+        on_status(f"Refitting: {name}")
+        reduced = part.taken_from(start)
+        recordings = list(lay_out_all(teaching, reduced, images))
+        models[name] = replace(reduced, walk=refit_shifts(reduced.walk, recordings))
+    on_status("Scoring")
+    bits = score(testing, models, include_learnt=True).by_image
+    on_status("Comparing")
+    simulated = {name: simulate_like(testing, model) for name, model in models.items()}
     table = compare(simulated, testing).to_frame().T[list(STATISTICS.values())]
     table = table.set_axis(list(STATISTICS), axis=1).astype(float)
-    by_part = pd.DataFrame(bits)
-    lost = by_part.rsub(by_part[WHOLE], axis=0)
-    likelihood = {
-        "bits": by_part.mean(),
-        "bits_added": lost.mean(),
-        "plus_minus": 1.96 * lost.sem(),
-    }
-    return pd.DataFrame(likelihood).reindex(table.index).join(table).rename_axis("without")
+    likelihood = pd.DataFrame(
+        [(bits[name].mean(), *MeanBits.of(bits[WHOLE] - bits[name])) for name in models],
+        list(models),
+        ["bits", "bits_added", "plus_minus"],
+    )
+    return likelihood.reindex(table.index).join(table).rename_axis("without"), learnt
+
+
+def _refitting_images(
+    teaching: Dataset, testing: Dataset, start: Model
+) -> list[tuple[str, pd.DataFrame]]:
+    """Images that the maps have not learnt, and that the test does not need, as far as can be."""
+    images = by_image(teaching)
+    by_maps = images_among(teaching, learnt_by_maps(start))
+    images = [image for image in images if image[0] not in by_maps] or images
+    fresh = set(testing.image_files) - learnt_images(testing, [start])
+    tested = images_among(teaching, {file_signature(testing.image_path(name)) for name in fresh})
+    images = [image for image in images if image[0] not in tested] or images[::ONE_IN]
+    if len(images) < 2:
+        raise ValueError(f"{teaching.name} has too few images to refit on; it needs about 50")
+    return images[:: math.ceil(len(images) / MOST_IMAGES)]

@@ -5,7 +5,7 @@ import math
 from gazeforage.guidance.density import TERMS
 from gazeforage.guidance.memory import ACTIONS, CONTEXTS
 from gazeforage.guidance.parameters import KERNEL_SHAPES, RECOVERY_SHAPES, SHAPES, WalkParameters
-from gazeforage.model import Model
+from gazeforage.model import Model, load_model
 
 
 def _zeros(scopes: str, terms: str, contexts: str = "always") -> dict[str, float]:
@@ -17,39 +17,58 @@ def _zeros(scopes: str, terms: str, contexts: str = "always") -> dict[str, float
     }
 
 
-# What the paper lays down stays: flights avoid depleted sites, and each action has its landscape.
-PAPER_HOLDS = (
-    "fly.inhibition",
-    "feed.to_value",
-    "fly.to_value",
-    "inhibition_radius_deg",
-    "inhibition_time_s",
-)
-
-
 def paper() -> Model:
     """Only the paper's parts: each landscape's map and proto-objects, two kernels, depletion."""
-    shapes = (
-        "feed_scale_deg",
-        "flight_alpha",
-        "flight_scale_deg",
-        "inhibition_radius_deg",
-        "inhibition_time_s",
-    )
-    values = {
-        **{name: SHAPES[name].default for name in shapes},
-        "saliency.saliency": 1.0,
-        "value.value": 0.5,
-        **_zeros("saliency value", "object"),
+    # What the paper lays down: flights go to proto-objects and avoid depleted sites, and each
+    # action has its landscape.
+    fixed = {
+        "fly.object": 3.0,
         "fly.inhibition": -1.0,
         "inhibition_radius_deg": 1.0,
-        **_zeros("all feed", "to_feed"),
+        "inhibition_time_s": 1.0,
         "feed.to_value": -2.0,
         "fly.to_value": 2.0,
+    }
+    values = {
+        **{n: SHAPES[n].default for n in ("feed_scale_deg", "flight_alpha", "flight_scale_deg")},
+        "saliency.saliency": 1.0,
+        "value.value": 0.5,
+        **_zeros("feed", "object"),
+        **_zeros("all feed", "to_feed"),
         "all.duration": math.log(200),
+        **_zeros("all", "duration", "first"),
     }
     sources = {"saliency": ("foveated_resemblance", "gist"), "value": ("rvm_text", "gist")}
-    return Model("paper", sources, WalkParameters(values))
+    walk = WalkParameters(values | fixed, fixed=tuple(fixed))
+    return Model("paper", sources, walk, "Clavelli et al.'s model")
+
+
+def levy() -> Model:
+    """The paper's loop on the network's value map, with few enough parameters to read them."""
+    values = {
+        "flight_alpha": 1.0,
+        "flight_scale_deg": 6.0,
+        "feed_scale_deg": 1.0,
+        "all.to_feed": -1.5,
+        "all.inhibition": -1.0,
+        "inhibition_radius_deg": 5.0,
+        "inhibition_time_s": 1.0,
+        "all.value": 1.0,
+        "fly.value_early@early": 1.0,
+        "fly.horizontal": 0.7,
+        "all.edge@early": -10.0,
+        "yield_count": 0.3,
+        "fly.object": 2.0,
+        "all.duration": math.log(200),
+    }
+    sources = {
+        "saliency": ("resemblance",),
+        "value": ("network_late",),
+        "early_value": ("network_early",),
+    }
+    walk = WalkParameters(values, fixed=("fly.object",))
+    description = "The paper's loop with few parameters: for comparing groups"
+    return Model("levy", sources, walk, description, load_model("human").watching.motion_only())
 
 
 def human() -> Model:
@@ -103,4 +122,11 @@ def human() -> Model:
         "reach": ("network_reach",),
         "dwell": ("network_dwell",),
     }
-    return Model("human", sources, WalkParameters(values, (traits,)))
+    description = "The default: scanpaths that pass for human"
+    return Model(
+        "human",
+        sources,
+        WalkParameters(values, (traits,)),
+        description,
+        load_model("human").watching,
+    )

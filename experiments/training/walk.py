@@ -1,40 +1,28 @@
 """Fit a shipped walk from its initial values."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from gazeforage.evaluation.fitting.adapt import fit
-from gazeforage.evaluation.fitting.free_running import AMPLITUDES_ONLY, LIKE_PEOPLE
+from gazeforage.evaluation.fitting.matching import AMPLITUDES_ONLY, LIKE_PEOPLE
+from gazeforage.evaluation.fitting.options import FitOptions
+from gazeforage.evaluation.fitting.procedure import OnStatus, fit_dataset
+from gazeforage.evaluation.recordings.datasets import read_dataset
 from gazeforage.experiments.training import initial_models
 from gazeforage.model import Model
 
 ROUNDS = 24  # the initial values are far from the optimum
 RECIPES = {
-    "human": (initial_models.human, (), LIKE_PEOPLE, "The default: scanpaths that pass for human"),
-    "paper": (
-        initial_models.paper,
-        initial_models.PAPER_HOLDS,
-        AMPLITUDES_ONLY,
-        "Clavelli et al.'s model",
-    ),
+    "human": (initial_models.human, FitOptions(matching=LIKE_PEOPLE)),
+    "levy": (initial_models.levy, FitOptions(hold=["interval_s"])),
+    "paper": (initial_models.paper, FitOptions(matching=AMPLITUDES_ONLY)),
 }
 
 
-def train_walk(
-    name: str, dataset: Path, viewing_time: float, report: Callable[[str], None]
-) -> Model:
+def train_walk(name: str, dataset: Path, viewing_time: float, on_status: OnStatus) -> Model:
+    """The shipped model of that name, as these recordings give it."""
     if name not in RECIPES:
         raise ValueError(f"no recipe {name!r}; choose from {', '.join(RECIPES)}")
-    initial, hold, matching, description = RECIPES[name]
-    fitted = fit(
-        dataset,
-        initial(),
-        viewing_time=viewing_time,
-        hold=hold,
-        matching=matching,
-        name=name,
-        rounds=ROUNDS,
-        report=report,
-    )
-    return replace(fitted.model, description=description)
+    initial, options = RECIPES[name]
+    start, options = initial(), replace(options, viewing_time=viewing_time, rounds=ROUNDS)
+    fitted = fit_dataset(read_dataset(dataset), start, options, on_status, name).model
+    return replace(fitted, description=start.description, watching=start.watching)

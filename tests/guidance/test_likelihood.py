@@ -6,14 +6,14 @@ import pytest
 from scipy import stats
 
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
-from gazeforage.guidance.density import TERMS
+from gazeforage.guidance.density import BASIC_TERMS, TERMS
 from gazeforage.guidance.fixations import positions
+from gazeforage.guidance.gradient import log_likelihood_slopes
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import (
     Trials,
     bits_over_uniform,
-    known_log_chances,
     next_cell_chances,
     replay_shifts,
 )
@@ -105,7 +105,7 @@ def test_the_forward_algorithm_equals_the_sum_over_all_hidden_sequences():
             chance *= (1 - feed if action else feed) * (value if on_value else 1 - value)
             chance, last = chance * np.exp(replayed.log_chance[0, step, regime]), action
         total += chance
-    assert known_log_chances(RICH, laid, kind)[0] == pytest.approx(np.log(total))
+    assert log_likelihood_slopes(RICH, [laid], kind, [])[0] == pytest.approx(np.log(total))
 
 
 def test_scores_are_the_density_at_the_next_cell_for_ragged_scanpaths():
@@ -121,15 +121,48 @@ def test_scores_are_the_density_at_the_next_cell_for_ragged_scanpaths():
 
 
 def test_the_gradient_matches_finite_differences():
+    walk = RICH.updated({"yield_count": 1.5})
     laid = trials(sample(WalkParameters({"all.value": 1}), 150, 6))
-    kinds, names = np.arange(150) % 2, [*KERNEL_SHAPES, *RECOVERY_SHAPES, *WEIGHTS[::3], *CHOICES]
-    _, scores = known_log_chances(RICH, laid, kinds, names)
+    kinds, names = (
+        np.arange(150) % 2,
+        [*KERNEL_SHAPES, *RECOVERY_SHAPES, "yield_count", *WEIGHTS[::3], *CHOICES],
+    )
+    scores = log_likelihood_slopes(walk, [laid], kinds, names)[1][laid.scored]
 
     def moved(name, step):
-        value = RICH[name] * np.exp(step) if name in SHAPES else RICH[name] + step
-        return known_log_chances(RICH.updated({name: value}), laid, kinds)[0]
+        value = walk[name] * np.exp(step) if name in SHAPES else walk[name] + step
+        return log_likelihood_slopes(walk.updated({name: value}), [laid], kinds, [])[0]
 
     for name, slopes in zip(names, scores.T, strict=True):
         difference = (moved(name, 0.02) - moved(name, -0.02)) / 0.04
         noise = float(np.linalg.norm(slopes))
         assert slopes.sum() == pytest.approx(difference, abs=noise + 0.02, rel=0.03), name
+
+
+def test_the_betas_counts_remember_what_each_look_found():
+    """Flights that must end on a proto-object, on two maps whose objects lie apart."""
+    left, right = np.zeros((2, 6, 9))
+    left[2:4, 1], right[2:4, 7] = 1, 1
+    landscape = Landscape.from_maps(GRID, saliency=left, value=right)
+    values = {"all.to_feed": -30, "fly.object": 30, "all.to_value": np.log(3), "yield_count": 2.0}
+    walk, (miss, find) = WalkParameters(values), [(40, 80), (200, 80)]
+    for looks, finds in [([], 0), ([find] * 3, 3), ([miss, miss, find], 1)]:
+        chances = next_cell_chances(walk, trials([[(120, 80), *looks]], landscape))
+        mean = (1.5 + 2 * finds) / (2 + 2 * len(looks))
+        assert chances[landscape.labels("value") > 0].sum() == pytest.approx(mean, abs=1e-4)
+    # That is Polya's urn, so the count of flights to value is beta-binomial.
+    on_value = (sample(walk, 4000, 6, landscape)[:, 1:, 0] > 120).sum(1)
+    expected = 4000 * stats.betabinom(6, 0.75, 0.25).pmf(range(7))
+    assert stats.chisquare(np.bincount(on_value), expected).pvalue > 0.01
+
+
+@pytest.mark.parametrize("to_feed", [-1.0, 30.0])
+def test_skipped_terms_and_regimes_leave_scores_equal_to_the_density(to_feed):
+    values = dict.fromkeys([f"all.{term}" for term in BASIC_TERMS], 0.7)
+    walk = WalkParameters(values | {"all.to_feed": to_feed, "feed_scale_deg": 0.8})
+    path = np.array([(120, 80), (130, 70), (200, 60), (190, 70), (100, 90)])
+    expected = [
+        next_cell_chances(walk, trials([path[:n]])).ravel()[cells_of(path[n])] for n in range(1, 5)
+    ]
+    bits = np.log2(np.array(expected) * GRID.rows * GRID.columns)
+    np.testing.assert_allclose(bits_over_uniform(walk, trials([path])), bits, atol=2e-3)

@@ -18,7 +18,8 @@ from gazeforage.experiments.training.network.architecture import (
     Student,
     as_batch,
 )
-from gazeforage.guidance.likelihood import known_log_chances, replay_shifts
+from gazeforage.guidance.gradient import log_likelihood_slopes
+from gazeforage.guidance.likelihood import replay_shifts
 from gazeforage.model import load_model
 from gazeforage.perception.network import TENDENCIES, padded
 
@@ -54,7 +55,9 @@ def with_tendencies(student: Student, folder: Path) -> WithTendencies:
         scene = scene_of(dataset, name, model)
         recorded = lay_out(scene, rows)
         trials, kinds = recorded.trials, np.arange(len(recorded.people)) % len(model.walk.observers)
-        longer = known_log_chances(model.walk, trials, kinds, ["all.length"])[1][:, 0]
+        longer = log_likelihood_slopes(model.walk, [trials], kinds, ["all.length"])[1][
+            trials.scored, 0
+        ]
         _, middle, fine = student.features(as_batch(padded(scene.percept.reduced)))
         shares = trials.points[trials.scored] / [scene.grid.columns, scene.grid.rows]
         x, y = (shares * scene.percept.reduced.shape[1::-1]).astype(int).T

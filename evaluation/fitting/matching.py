@@ -74,7 +74,9 @@ def match_statistics(
     walk: WalkParameters, recordings: Sequence[Recorded], matching: Matching
 ) -> WalkParameters:
     """Adjust the knobs by least squares on the measures' distribution functions."""
-    knobs, measures = matching
+    knobs, measures = [name for name in matching.knobs if name not in walk.fixed], matching.measures
+    if not knobs:
+        raise ValueError("every parameter that matching statistics adjusts is held")
     shifts = count_shifts(recordings)
     recordings = [*recordings[:: 1 + shifts // MOST_SHIFTS]] * max(1, min(4, MOST_SHIFTS // shifts))
 

@@ -1,0 +1,41 @@
+"""`gazeforage model`."""
+
+import json
+import textwrap
+from typing import Annotated
+
+import typer
+
+from gazeforage.cli.options import AsJson
+
+WIDTH = 100
+
+
+def model(
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A shipped model or a file.")],
+    constants: Annotated[
+        bool,
+        typer.Option("--constants", help="Also list the constants for video, robots and search."),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List a model's parameters in words: name, value, unit and effect."""
+    from gazeforage.model import load_model
+    from gazeforage.model_listing import list_parameters
+
+    loaded = load_model(name)
+    parameters = list_parameters(loaded, constants)
+    if as_json:
+        rows = {row.key: row._asdict() for row in parameters}
+        typer.echo(json.dumps({"name": loaded.name, "parameters": rows}, indent=1))
+        return
+    typer.echo(f"{loaded.name}: {loaded.description}")
+    for role, sources in loaded.sources.items():
+        typer.echo(f"  {role} map: {' times '.join(sources) or 'flat'}")
+    typer.echo(f"  kinds of observer: {len(loaded.walk.observers)}")
+    typer.echo(
+        f"  images that the walk was fitted on: {len(loaded.learnt_images) or 'none listed'}"
+    )
+    typer.echo(f"\n{len(parameters)} parameters:")
+    for row in parameters:
+        typer.echo(f"\n{row.heading}\n{textwrap.indent(textwrap.fill(row.effect, WIDTH), '    ')}")
