@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.recording import UNNAMED_IMAGE
+from gazeforage.evaluation.recordings.frames import mirrored_against
 from gazeforage.evaluation.recordings.geometry import MISSING_SCALE, size_ratio
 from gazeforage.io.names import match_names
 
@@ -106,3 +107,14 @@ def extents_deg(dataset: Dataset, images: pd.Index) -> np.ndarray:
 
 def _some(dataset: Dataset) -> str:
     return ", ".join(map(repr, dataset.images.index[:3]))
+
+
+def refuse_mirrored(human: Dataset, other: Dataset) -> None:
+    """Raise if one of two sets on the same images is a mirror image of the other."""
+    if "trust_positions" in human.trials:
+        return
+    if problem := mirrored_against(human.fixations, other.fixations, human.images):
+        raise ValueError(
+            f"{human.name} and {other.name} are in different frames. If {other.name} is right, "
+            f"then in {human.name} {problem}. --trust-positions compares them as they are"
+        )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gazeforage.evaluation import sets
+from gazeforage.evaluation import alignment, sets
 from gazeforage.evaluation.assessment import assess
 from gazeforage.evaluation.recordings.formats.recording import ReadOptions
 from gazeforage.evaluation.recordings.geometry import Geometry
@@ -196,6 +196,9 @@ def compare(
     inputs += [Path(model) for model in baselines if isinstance(model, str | os.PathLike)]
 
     matched = sets.match_sets(candidates, people, geometry.ppd, settings)
+    if matched.paired and not (options and options.trust_positions):
+        for candidate in matched.candidates:
+            alignment.refuse_mirrored(matched.human.selected, candidate.selected)
     study_regions = None
     if regions is not None:
         if candidates and not matched.paired:

@@ -1,10 +1,13 @@
 """Whether positions are in another frame or scale than their images."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from gazeforage.evaluation.recordings.formats.recording import VIDEO_FILE
 
 MIN_FIXATIONS, MANY_FIXATIONS = 20, 150
 FEWEST_IMAGES, FIRST_IMAGES, MOST_IMAGES = 6, 10, 48
@@ -42,9 +45,29 @@ def wrong_frame(
     if known.sum() < MIN_FIXATIONS:
         return None
     images = fixations["image"][known]
-    return _wrong_extent(points[known], sizes[known], images.nunique()) or _mirrored(
-        images, points[known] / sizes[known], files
-    )
+    if problem := _wrong_extent(points[known], sizes[known], images.nunique()):
+        return problem
+    stills = [name for name, file in files.items() if not re.search(VIDEO_FILE, file.name)]
+    problem = _mirrored(images, points[known] / sizes[known], stills, lambda n: _detail(files[n]))
+    return problem and f"the fixations miss what the images show: {problem}"
+
+
+def mirrored_against(
+    fixations: pd.DataFrame, others: pd.DataFrame, images: pd.DataFrame
+) -> str | None:
+    """What would bring `fixations` onto `others`, on the same `images`, if they are mirrored."""
+    sizes = images[["width", "height"]].dropna()
+    members = others.groupby("image").indices
+    points = others[["x", "y"]].to_numpy()
+
+    def density(name: str) -> tuple[np.ndarray, float]:
+        width, height = sizes.loc[name]
+        x, y = points[members[name]].T
+        return np.histogram2d(y, x, SIDE, [(0, height), (0, width)])[0], width / height
+
+    places = fixations[["x", "y"]].to_numpy() / sizes.reindex(fixations["image"]).to_numpy(float)
+    names = [name for name in sizes.index if name in members]
+    return _mirrored(fixations["image"], places, names, density)
 
 
 def _wrong_extent(points: np.ndarray, sizes: np.ndarray, images: int) -> str | None:
@@ -56,8 +79,9 @@ def _wrong_extent(points: np.ndarray, sizes: np.ndarray, images: int) -> str | N
     (low_u, low_v), (high_u, high_v) = np.quantile(points / sizes, [0.01, 0.99], axis=0)
     if outside > (0.03 if many else 0.15) and off(points[:, ::-1]) < outside / 5:
         return f"{lie_off}: {_SWAP}"
-    shifted = many and outside > 0.02 and min(low_u, low_v) > 0.1 and min(high_u, high_v) > 0.95
-    if outside > 0.33 or shifted:
+    shifted = outside > 0.02 and min(low_u, low_v) > 0.1 and min(high_u, high_v) > 0.95
+    enlarged = min(low_u, low_v) > 0 and (points >= sizes).mean(axis=0).min() > 0.035
+    if outside > 1 / 3 or (many and (shifted or enlarged)):
         return f"{lie_off}: {_SCREEN}"
     if (
         np.quantile(points, 0.98) <= 105
@@ -73,20 +97,27 @@ def _wrong_extent(points: np.ndarray, sizes: np.ndarray, images: int) -> str | N
     return None
 
 
-def _mirrored(images: pd.Series, places: np.ndarray, files: Mapping[str, Path]) -> str | None:
-    """People look at detail. A frame is wrong if its mirror image finds more on most images."""
-    if len(files) < FEWEST_IMAGES:
-        return None
-    from gazeforage.perception.video import is_video
-
+def _mirrored(
+    images: pd.Series,
+    places: np.ndarray,
+    names: list[str],
+    map_of: Callable[[str], tuple[np.ndarray, float]],
+) -> str | None:
+    """The mistake whose undoing puts the `places` higher on the maps of most of these images."""
     members = images.groupby(images.to_numpy()).indices
-    names = [name for name in members if name in files and not is_video(files[name])]
+    names = [name for name in names if name in members]
+    if len(names) < FEWEST_IMAGES:
+        return None
+    import cv2
+
     gains = []
     for name in np.random.default_rng(0).permutation(names)[:MOST_IMAGES]:
         try:
-            detail, aspect = _detail(files[name])
-        except ValueError:  # whoever needs the image reports it
+            values, aspect = map_of(name)
+        except (ValueError, OSError):  # whoever needs the image reports it
             continue
+        values = cv2.GaussianBlur(values, (0, 0), 3)
+        detail = (values - values.mean()) / (values.std() + 1e-6)
         u, v = places[members[name]].T
         frames = [(u, v), *(undo(u, v, aspect) for undo in _MIRRORS.values())]
         cells = np.clip(np.array(frames) * SIDE, 0, SIDE - 1).astype(int)
@@ -100,13 +131,12 @@ def _mirrored(images: pd.Series, places: np.ndarray, files: Mapping[str, Path]) 
 
     best = int(gain.argmax())
     error = np.std(gains, axis=0, ddof=1)[best] / np.sqrt(len(gains))
-    if stdtr(len(gains) - 1, -gain[best] / max(error, 1e-9)) > MAX_P:
-        return None
-    return f"the fixations miss what the images show: {list(_MIRRORS)[best]}"
+    certain = stdtr(len(gains) - 1, -gain[best] / max(error, 1e-9)) < MAX_P
+    return list(_MIRRORS)[best] if certain else None
 
 
 def _detail(file: Path) -> tuple[np.ndarray, float]:
-    """An image's standardised density of edges, and its width over its height."""
+    """An image's edges, at which people look, and its width over its height."""
     import cv2
 
     from gazeforage.perception.images import read_image, resize
@@ -114,5 +144,4 @@ def _detail(file: Path) -> tuple[np.ndarray, float]:
     image = read_image(file)
     colours = cv2.cvtColor(resize(image, SIDE, SIDE), cv2.COLOR_RGB2LAB).astype(np.float32)
     edges = np.square(np.gradient(colours, axis=(0, 1))).sum(axis=(0, 3)) ** 0.25
-    density = cv2.GaussianBlur(edges, (0, 0), 3)
-    return (density - density.mean()) / (density.std() + 1e-6), image.shape[1] / image.shape[0]
+    return edges, image.shape[1] / image.shape[0]

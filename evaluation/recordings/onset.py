@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.recording import VIDEO_SUFFIX
+from gazeforage.evaluation.recordings.formats.recording import VIDEO_FILE
 from gazeforage.evaluation.recordings.geometry import MissingSettingError
 
 MIN_SCANPATHS, MIN_IMAGES = 8, 10
@@ -57,7 +57,7 @@ def number_from_onset(
 
 def onset_evidence(fixations: pd.DataFrame, images: pd.DataFrame) -> OnsetSign | None:
     """What shows that index 1 is the fixation at onset, in a table without an index 0."""
-    if images.index.str.contains(rf"(?i)\.(?:{VIDEO_SUFFIX})$").all():
+    if images.index.str.contains(VIDEO_FILE).all():
         return None  # on video, the first fixation counts like any other
     first, second = (fixations[fixations["index"] == index] for index in (1, 2))
     if (first["onset_ms"] < 0).mean() > 0.5:

@@ -57,8 +57,10 @@ def _cells(array: np.ndarray) -> list[Any]:
         return array.tolist()
     if array.dtype.kind == "f":
         # Python would print a single-precision number with digits that it never had.
-        numbers = array.tolist() if array.itemsize == 8 else array.astype(str).tolist()
-        return [str(number).removesuffix(".0").replace("nan", "") for number in numbers]
+        distinct, places = np.unique(array, return_inverse=True)
+        numbers = distinct.tolist() if array.itemsize == 8 else distinct.astype(str).tolist()
+        texts = [str(number).removesuffix(".0").replace("nan", "") for number in numbers]
+        return np.array(texts, object)[places].tolist()
     values = array.tolist()
     cells = {value: _cell(value) for value in set(values)}
     return list(map(cells.__getitem__, values))

@@ -95,7 +95,7 @@ def is_invalid(table: Table, columns: list[str], placed: np.ndarray) -> np.ndarr
         lost = abs(codes) == 1
     else:
         lost = codes <= 0
-    return lost.all(axis=0)
+    return np.asarray(lost.all(axis=0))
 
 
 def _number(text: str) -> float:

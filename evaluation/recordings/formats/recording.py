@@ -22,6 +22,7 @@ VIEWING_TIME = "viewing_time_ms"
 # Where a stimulus was on the screen: its top left corner or, if `centred` is 1, its middle.
 PLACE_COLUMNS = ["place_x", "place_y", "centred", "shown_width", "shown_height"]
 VIDEO_SUFFIX = "avi|m4v|mkv|mov|mp4|mpe?g|webm|wmv|xvd"
+VIDEO_FILE = rf"(?i)\.(?:{VIDEO_SUFFIX})$"
 STIMULUS_SUFFIX = f"bmp|gif|jpe?g|png|tiff?|webp|{VIDEO_SUFFIX}"
 
 ROLES = (

@@ -65,8 +65,8 @@ def cut_by_messages(
     everything = [showing for part in showings.values() for showing in part]
     if options.offset and everything and not any(showing.marked[1] for showing in everything):
         raise ValueError(
-            f"{recording.source}: {options.offset!r} never follows a stimulus's onset in its trial, "
-            "so it cannot be the --offset"
+            f"{recording.source}: {options.offset!r} never follows a stimulus's onset in its "
+            "trial, so it cannot be the --offset"
         )
     reader.ask_about_other_screens(everything)
     cut_into_showings(recording, showings)

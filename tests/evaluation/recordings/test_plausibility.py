@@ -8,6 +8,7 @@ from PIL import Image
 from gazeforage.evaluation import (
     Geometry,
     ReadOptions,
+    compare,
     read_dataset,
     read_recordings,
     write_dataset,
@@ -190,6 +191,12 @@ def test_a_wrong_frame_is_refused_with_its_remedy(study, x, y, message, geometry
         read_recordings(wrong, images=folder)
     mended = read_recordings(wrong, Geometry(**geometry), ReadOptions(**options), images=folder)
     pd.testing.assert_frame_equal(mended.fixations, read_recordings(right, images=folder).fixations)
+
+
+def test_a_comparison_shows_a_flip_without_the_pictures(study):
+    right = study[0].assign(width=400, height=300, pixels_per_degree=12)
+    with pytest.raises(ValueError, match=r"different frames.*--origin bottom-left"):
+        compare(right, right.eval("y = 300 - y"))
 
 
 def test_trust_is_stored_with_a_data_set(study, tmp_path):
