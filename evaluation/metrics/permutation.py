@@ -214,12 +214,15 @@ class _Tests:
         return float(1 - np.mean(statistic < statistic[0] * self._shrinkage() - 1e-9))
 
     def _shrinkage(self) -> float:
-        """Taking out the mean of an image's few viewers leaves too little spread to permute."""
-        viewers = len(self.paths) / len(np.unique(self.paths.image))
-        observers = self.permutations.unit.max() + 1
-        return (
-            min(1.0, math.sqrt((1 - 1 / viewers) / (1 - 1 / observers))) if self.same_images else 1
-        )
+        """Taking out the mean of an image's few viewers leaves too little spread to permute.
+
+        Nothing is lost if every observer is in one level and saw every image.
+        """
+        if not self.same_images:
+            return 1.0
+        viewers, alone = len(self.paths) / len(np.unique(self.paths.image)), self.permutations.alone
+        complete = 1 - 1 / len(alone) if alone.all() else 1
+        return min(1.0, math.sqrt((1 - 1 / viewers) / complete))
 
     def _margin(self, means: np.ndarray, units: float) -> float:
         """Half of Student's interval for the difference, with a unit's two cells as a pair."""

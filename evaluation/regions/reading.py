@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -57,45 +58,49 @@ def read_regions(sources: RegionSource, dataset: Dataset) -> StudyRegions:
     regions, files, notes = list[Region](), list[Path](), []
     for source in listed:
         label = "the table of regions" if isinstance(source, pd.DataFrame) else str(source)
-        found, read = _read(source, dataset)
-        matches = match_names({r.image for r in found if r.image}, dataset.images.index)
-        used = [r._replace(image=matches.get(r.image or "")) for r in found if _is_on(r, matches)]
+        found = _read(source, dataset)
+        named = {region.image for region in found.regions if region.image}
+        matches = {None: None} | match_names(named, dataset.images.index)
+        used = [r._replace(image=matches[r.image]) for r in found.regions if r.image in matches]
         if not used:
             raise ValueError(
                 f"{label} has no region on the recorded images, such as {dataset.images.index[0]}; "
                 "name each mask after its image, or give a table with the columns image and region"
             )
-        if others := sorted({r.image for r in found if r.image and r.image not in matches}):
+        if others := sorted({*named.difference(matches), *found.unmatched}):
             notes.append(
-                f"{label} has regions on {len(others):,} images that were not recorded, such as "
+                f"{label} has regions for {len(others):,} images that were not recorded, such as "
                 f"{others[0]}."
             )
-        regions, files = regions + used, files + read
+        regions, files = regions + used, files + found.files
     return _by_image(regions, dataset, files, notes)
 
 
-def _is_on(region: Region, matches: dict[str, str]) -> bool:
-    return region.image is None or region.image in matches
+class _Found(NamedTuple):
+    regions: list[Region]
+    files: list[Path]
+    unmatched: Sequence[str] = ()  # masks that are named after no image
 
 
-def _read(source: PathLike | pd.DataFrame, dataset: Dataset) -> tuple[list[Region], list[Path]]:
+def _read(source: PathLike | pd.DataFrame, dataset: Dataset) -> _Found:
     if isinstance(source, pd.DataFrame):
-        return read_region_table(source), []
+        return _Found(read_region_table(source), [])
     path = Path(source)
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist; regions are a file or a folder")
     if path.is_dir():
         return _read_folder(path, dataset)
     if path.suffix.lower() == ".json":
-        return read_annotations(path), [path]
+        return _Found(read_annotations(path), [path])
     if path.suffix.lower() in IMAGE_SUFFIXES:
         image, name = _mask_names([path], dataset).get(path, (None, path.stem))
-        return read_masks(path, name, image), [path]
+        return _Found(read_masks(path, name, image), [path])
     regions = read_region_table(path)
-    return regions, [path, *(Path(r.source) for r in regions if not isinstance(r.shape, Polygon))]
+    masks = [Path(region.source) for region in regions if not isinstance(region.shape, Polygon)]
+    return _Found(regions, [path, *masks])
 
 
-def _read_folder(folder: Path, dataset: Dataset) -> tuple[list[Region], list[Path]]:
+def _read_folder(folder: Path, dataset: Dataset) -> _Found:
     """Its annotations, which often lie beside the pictures themselves, or else its masks."""
     stimuli = {file.resolve() for file in dataset.image_files.values()}
     files = [
@@ -104,12 +109,13 @@ def _read_folder(folder: Path, dataset: Dataset) -> tuple[list[Region], list[Pat
         if not file.name.startswith(".") and file.resolve() not in stimuli
     ]
     if annotations := [file for file in files if file.suffix.lower() == ".json"]:
-        return [region for file in annotations for region in read_annotations(file)], annotations
-    masks = _mask_names([file for file in files if file.suffix.lower() in IMAGE_SUFFIXES], dataset)
+        return _Found([one for file in annotations for one in read_annotations(file)], annotations)
+    pictures = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+    masks = _mask_names(pictures, dataset)
     regions = [
         one for file, (image, name) in masks.items() for one in read_masks(file, name, image)
     ]
-    return regions, list(masks)
+    return _Found(regions, pictures, [file.name for file in pictures if file not in masks])
 
 
 def _mask_names(files: list[Path], dataset: Dataset) -> dict[Path, tuple[str, str]]:
@@ -140,7 +146,8 @@ def _by_image(
     }
     only_size = len(set(sizes.values())) == 1
     for region in regions:
-        name = spellings.setdefault(region.name.casefold(), region.name)
+        name = normalize("NFC", region.name.strip())
+        name = spellings.setdefault(name.casefold(), name)
         if len(spellings) > MOST_REGIONS + 1:
             raise ValueError(
                 f"{region.source}: there are over {MOST_REGIONS:,} different regions; give those "

@@ -94,6 +94,14 @@ def _with_roles(table: Table) -> Table:
     for role, others in _HEADINGS.items():
         if present := [keys[key] for key in (role, *others.split()) if key in keys]:
             roles[role] = present[0]
+    unknown = [key for key in table.cells if key not in roles.values()]
+    texts = [key for key in unknown if table.text(key).str.contains(r"[^\W\d_]").any()]
+    for role, suspects in (("image", unknown), ("region", texts)):
+        if role not in roles and suspects:
+            raise ValueError(
+                f"{table.path} has no column {role}; if {suspects[0]} is that, rename it, and "
+                "else remove it"
+            )
     return replace(table, cells=table.cells[list(roles.values())].set_axis(list(roles), axis=1))
 
 

@@ -129,7 +129,9 @@ def painted(mode, ground, paint, zoom=1):
 def test_masks_as_people_paint_and_name_them(read, tmp_path, name, picture):
     (path := tmp_path / "masks" / name).parent.mkdir(parents=True)
     picture.save(path)
-    assert inside(read(tmp_path / "masks")) == {"face": IN_FACE}
+    picture.save(tmp_path / "masks" / f"typo{path.suffix}")
+    assert inside(regions := read(tmp_path / "masks")) == {"face": IN_FACE}
+    assert "typo" in regions.notes[0]
 
 
 def test_a_colour_for_each_region_and_masks_in_a_table(read, tmp_path):
@@ -156,6 +158,8 @@ def test_a_colour_for_each_region_and_masks_in_a_table(read, tmp_path):
         ("r.csv", "image,x,y,w,h\n0.png,900,500,90,90", "line 2.*not in the screen's"),
         ("r.csv", "x,y,w,h\n900,500,90,90", "line 2.*not in the screen's"),
         ("r.csv", "image,x,y,w,h\nother.png,5,5,9,9", "no region on the recorded images"),
+        ("r.csv", "Bild,region,x,y,w,h\n0,a,5,5,9,9", "no column image; if bild"),
+        ("r.csv", "image,Gebiet,x,y,w,h\n0,a,5,5,9,9", "no column region; if gebiet"),
         ("r.csv", "image,x,y,w,h\n", "no region on the recorded images"),
         ("r.json", '{"shapes": [{"label"', "damaged"),
         ("r.json", "[1, 2]", "not the JSON of LabelMe"),
