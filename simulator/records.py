@@ -1,6 +1,7 @@
 """The record beside a table of scanpaths, which tells how the table was made."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -35,7 +36,7 @@ class Record(NamedTuple):
 
 def record_path(table: Path) -> Path:
     """Beside the table's name or, if only that one exists, beside the file that it links to."""
-    named, real = (path.with_name(path.name + ".record.json") for path in (table, table.resolve()))
+    named, real = (Path(f"{path}.record.json") for path in (table, os.path.realpath(table)))
     return real if real.exists() and not named.exists() else named
 
 

@@ -20,7 +20,7 @@ from gazeforage.batches.work import (
     run_tasks,
 )
 from gazeforage.io.inputs import InputFile, dataset_tables
-from gazeforage.io.outputs import OutputGuard, PathLike, is_result, refuse_same_name
+from gazeforage.io.outputs import Kind, OutputGuard, PathLike, is_result, refuse_same_name
 from gazeforage.version import VERSION
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -142,9 +142,14 @@ def _less_earlier_results(
     inputs: Sequence[InputFile], folders: list[OutputFile]
 ) -> Sequence[InputFile]:
     """The pictures of an earlier run, in a folder inside the input, are no inputs."""
-    kept = inputs
-    for folder, kind in folders:
-        real = folder.resolve()
-        inside = cache(lambda parent, real=real: parent.resolve().is_relative_to(real))
-        kept = [i for i in kept if not (inside(i.path.parent) and is_result(i.path, kind))]
-    return kept or inputs
+
+    @cache
+    def kinds_in(parent: Path) -> list[Kind | str]:
+        return [
+            kind for folder, kind in folders if parent.resolve().is_relative_to(folder.resolve())
+        ]
+
+    def is_earlier(item: InputFile) -> bool:
+        return item.from_folder and any(is_result(item.file, k) for k in kinds_in(item.path.parent))
+
+    return (folders and [item for item in inputs if not is_earlier(item)]) or inputs

@@ -36,6 +36,7 @@ class InputFile(NamedTuple):
     name: str
     file: str  # a string, since a million `Path`s are heavy
     ppd: float | None = None
+    from_folder: bool = False  # found in one, and not named by the user
 
     @property
     def path(self) -> Path:
@@ -62,14 +63,15 @@ def list_inputs(
 
     Inputs whose names would clash are named from the folder that they have in common. Without
     `ppd`, the images of a data set take theirs from its images.csv. The folders in `exclude`
-    (where the command writes) and hidden files are passed over.
+    (which hold maps) and hidden files are passed over.
     """
     suffixes = STILL_SUFFIXES | MOVING_SUFFIXES if videos else STILL_SUFFIXES
     scales_of, excluded = cache(_scales), {os.path.realpath(path) for path in exclude}
     groups: list[tuple[str, list[str]]] = []
     seen: set[str] = set()
     # Sorting puts a folder before what it holds, and makes the order of arguments irrelevant.
-    for path, given in sorted({os.path.abspath(p): os.fspath(p) for p in paths}.items()):  # noqa: PTH100
+    typed = {os.path.abspath(path): os.fspath(path) for path in paths}  # noqa: PTH100
+    for path, given in sorted(typed.items()):
         if Path(path).is_dir():
             base = str(Path(path, "images")) if _is_dataset(path) else path
             files = list(_walk(base, suffixes, excluded))
@@ -89,7 +91,9 @@ def list_inputs(
         common = os.path.commonpath([base for base, _ in groups])
         named = [(_name(file, common), file) for _, file in named]
     return sorted(
-        InputFile(name, file, _listed_ppd(file, scales_of) if ppd is None else ppd)
+        InputFile(
+            name, file, _listed_ppd(file, scales_of) if ppd is None else ppd, file not in typed
+        )
         for name, file in named
     )
 
