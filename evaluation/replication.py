@@ -131,6 +131,7 @@ def simulate_like(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from PIL import Image
     >>> import gazeforage as gf
     >>> Path("study/images").mkdir(parents=True)

@@ -1,12 +1,14 @@
 """What `simulate`, `saliency` and `find-text` share."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
 import gazeforage as gf
+from gazeforage.cli import progress
 from gazeforage.cli.main import app
 from gazeforage.cli.progress import ProgressBar
 
@@ -55,3 +57,24 @@ def test_results_inside_the_input_folder_are_no_inputs(command):
     first = results("in")
     assert run(command, "in/out").exit_code == 0
     assert results("in") == first
+
+
+def test_an_edited_crop_is_kept():
+    command = "find-text in/0.png --crops OUT"
+    run(command, "crops")
+    crop = next(Path("crops").iterdir())
+    with Image.open(crop) as picture:
+        turned = picture.rotate(180)
+    turned.save(crop)
+    edited, result = crop.read_bytes(), run(command, "crops")
+    assert result.exit_code == 1 and "--force" in result.stderr
+    assert crop.read_bytes() == edited
+
+
+def test_the_time_left_is_judged_without_what_was_resumed(monkeypatch, capsys):
+    clock = iter([0, 0, 1, 60])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    with ProgressBar("Images") as bar:
+        for done in (50, 51, 70):
+            bar.update(done, 100)
+    assert capsys.readouterr().err == "Images 70/100 (70%), 1:30 left\n"
