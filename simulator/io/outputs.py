@@ -113,10 +113,10 @@ class OutputGuard:
                 with replacing(folder / name) as file:
                     shutil.move(draft, file)
         for name in earlier:
-            if name not in drafts and not self.is_input(folder / name):
+            if name not in drafts and not self._is_input(folder / name):
                 (folder / name).unlink()
 
-    def is_input(self, path: PathLike) -> bool:
+    def _is_input(self, path: PathLike) -> bool:
         """Whether `path` is one of the inputs, under any name."""
         return _identity(path) in self._input_identities
 
@@ -134,7 +134,7 @@ class OutputGuard:
         if not path.is_file():
             what = "a folder" if path.is_dir() else "a device or a pipe"
             raise IsADirectoryError(f"{path} is {what}; give the name of a file")
-        if self.is_input(path):
+        if self._is_input(path):
             raise ValueError(f"{path} is an input; choose another name for the output")
         if self.force or not path.stat().st_size:  # an empty one is a placeholder, as from mktemp
             return
@@ -167,12 +167,6 @@ def replacing(path: PathLike) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
-
-
-def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Raise if `output` is one of `inputs`, under any name."""
-    if OutputGuard(inputs).is_input(output):
-        raise ValueError(f"{output} is an input; choose another name for the output")
 
 
 def is_result(path: PathLike, kind: Kind | str) -> bool:
