@@ -14,6 +14,7 @@ from gazeforage.cli import (
     find_text,
     fit,
     model,
+    replay,
     saliency,
     score,
     simulate,
@@ -51,6 +52,7 @@ app.command()(score.score)
 app.command()(model.model)
 app.command()(saliency.saliency)
 app.command()(find_text.find_text)
+app.command()(replay.replay)
 app.command()(data.data)
 app.command()(benchmark.benchmark)
 reproduce.command()(clavelli.clavelli)

@@ -17,6 +17,7 @@ from gazeforage.guidance.parameters import TO_FEED, TO_VALUE, WalkParameters
 
 NEVER_MS = 1e18  # finite, so that a saved state holds only numbers
 _GAZE, _LAST_GAZE = slice(memory.X, memory.Y + 1), slice(memory.LAST_X, memory.LAST_Y + 1)
+_HEADING = slice(memory.HEADING_X, memory.HEADING_Y + 1)
 
 Doubles = NDArray[np.float64]
 
@@ -146,7 +147,8 @@ class Eye:
         feeding = walk.chance_of(prepared, kind, TO_FEED, int(arrays.track[memory.ACTION]), arrays)
         chances = np.zeros(arrays.mass.shape)
         for action, acting in enumerate((feeding, 1 - feeding)):
-            by_value = walk.chance_of(prepared, kind, TO_VALUE, action, arrays)
+            prior = walk.chance_of(prepared, kind, TO_VALUE, action, arrays)
+            by_value = walk.chance_of_value(prepared, prior, arrays.track)
             for guide, guiding in enumerate((1 - by_value, by_value)):
                 regime = 2 * action + guide
                 walk.weigh_regime(
@@ -195,6 +197,12 @@ class Eye:
         self._arrays.track[_GAZE] = self.grid.inside(cell)
         if last_cell is not None:
             self._arrays.track[_LAST_GAZE] = self.grid.inside(last_cell)
+
+    def place_after(self, cell: Doubles, last_cell: Doubles) -> None:
+        """Like `place`, on a grid that has turned: the last shift now ran between these two."""
+        self.place(cell, last_cell)
+        shift = cell - last_cell
+        self._arrays.track[_HEADING] = shift / (np.hypot(*shift) + 1e-6)
 
     def carry_traces(self, drift: TraceDrift) -> None:
         """Move the depletion with the picture. What enters it is undepleted."""

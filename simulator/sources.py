@@ -50,6 +50,10 @@ class Percept:
         maps = network.network_maps(self.reduced)
         return maps if self.quick else network.with_gaze_network(maps, self.reduced)
 
+    def density(self, output: str) -> Map:
+        """One of the network's maps of where people look, with a peak of 1."""
+        return np.exp(self.network[output] - self.network[output].max())
+
     def foveated(self, gaze: NDArray[np.float64]) -> NDArray[np.uint8]:
         """The image as it looks from `gaze`, in pixels."""
         x, y = (gaze / self.image.shape[1::-1]).tolist()
@@ -57,7 +61,7 @@ class Percept:
 
 
 def _density(output: str) -> Callable[[Percept], Map]:
-    return lambda percept: np.exp(percept.network[output] - percept.network[output].max())
+    return lambda percept: percept.density(output)
 
 
 def _chance(output: str) -> Callable[[Percept], Map]:

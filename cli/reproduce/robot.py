@@ -18,6 +18,13 @@ def robot(
     ] = None,
     output: FigureFile = Path("robot.png"),
     model: ModelName = "text",
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE.py:NAME",
+            help="Run your own policy too: NAME(head, rules, seed) in a file or a module.",
+        ),
+    ] = None,
     scenes: Annotated[int, typer.Option(metavar="N")] = 50,
     limit: Annotated[float, typer.Option(metavar="SECONDS", help="For one search.")] = 40.0,
     seed: int = 0,
@@ -27,8 +34,12 @@ def robot(
     """Time a simulated pan-tilt head that looks for text, against raster and random scanning."""
     from gazeforage.experiments.reproductions import robot as experiment
 
-    guard = OutputGuard([dataset, model, *(dataset.glob("text/*") if dataset else ())], force)
+    code = [reference.rpartition(":")[0] for reference in policy or ()]
+    guard = OutputGuard(
+        [dataset, model, *code, *(dataset.glob("text/*") if dataset else ())], force
+    )
     check_figure(output, guard)
+    own = experiment.load_policies(policy or ())
     with ProgressBar("Scenes") as bar:
-        times = experiment.reproduce(dataset, model, scenes, seed, limit, bar.update)
+        times = experiment.reproduce(dataset, model, scenes, seed, limit, bar.update, policies=own)
     print_and_save(times, output, guard, as_json)

@@ -1,6 +1,10 @@
 """How long a pan-tilt head takes to find text, with our models and with blind scanning."""
 
-from collections.abc import Callable, Iterator
+import importlib
+import runpy
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -29,9 +33,16 @@ PHOTOGRAPH_SPAN_DEG = 120.0
 RASTER, RANDOM = "raster scan", "random looks"
 RESAMPLES = 2000
 WORTH_DRAWING_S = 5.0  # the paths drawn are from the first scene that took the raster so long
-_COLOURS = ("#D55E00", "#E69F00", "#0072B2", "#777777")
+_COLOURS = ("#D55E00", "#E69F00", "#0072B2", "#777777", "#009E73", "#CC79A7", "#56B4E9", "#000000")
+MOST_OWN_POLICIES = 4
+POLICY_FORM = (
+    "A policy is made as NAME(head, rules, seed), and then called with (view, time, pose) for "
+    "each (pan, tilt) to command"
+)
 
 Doubles = NDArray[np.float64]
+# Makes the policy of one search, from its head, its rules and a seed.
+PolicyMaker = Callable[[SimulatedHead, HuntRules, int], Policy]
 
 
 @dataclass(frozen=True)
@@ -84,12 +95,12 @@ class SearchTimes:
     def figure(self) -> Figure:
         across, down = self.hunt.head.span_deg
         paths_in = min(1.2 * across / down + 0.8, 6.5)
-        figure = Figure((5 + max(paths_in, 3.6), 6.4), layout="constrained")
+        figure = Figure((5 + max(paths_in, 3.6), 1.6 * len(self.paths)), layout="constrained")
         panels = figure.subplot_mosaic(
             [["curves", name] for name in self.paths], width_ratios=[5, paths_in]
         )
         curves, limit_s = panels["curves"], self.hunt.rules.limit_s
-        for (name, seconds), colour in zip(self.seconds.items(), _COLOURS, strict=True):
+        for (name, seconds), colour in zip(self.seconds.items(), _COLOURS, strict=False):
             times = np.concatenate([[0], np.sort(seconds[np.isfinite(seconds)]), [limit_s]])
             shares = (seconds <= times[:, None]).mean(1)
             curves.step(times, 100 * shares, where="post", color=colour, label=name)
@@ -98,7 +109,7 @@ class SearchTimes:
         curves.set(xlim=(0, limit_s), ylim=(0, 101))
         curves.spines[["top", "right"]].set_visible(False)
         curves.legend(loc="lower right", frameon=False)
-        panels[RANDOM].set_xlabel("Pan (degrees); circles mark the text")
+        panels[name].set_xlabel("Pan (degrees); circles mark the text")
         return figure
 
     def _draw_path(self, panel: Any, name: str, colour: str) -> None:
@@ -123,26 +134,44 @@ def reproduce(
     seed: int = 0,
     limit_s: float = 40.0,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    policies: Mapping[str, PolicyMaker] | None = None,
 ) -> SearchTimes:
     """On made-up streets, or on the photographs of a scene-text data set.
 
-    All policies start from the same pose in each scene.
+    All policies start from the same pose in each scene. `policies` are your own, by name: each
+    is called as `maker(head, rules, seed)` at the start of a search, and returns a `Policy`.
     """
     scenes, model = whole_number("scenes", scenes, 1), load_model(model)
     rng, rules = np.random.default_rng(whole_number("seed", seed, 0)), HuntRules(limit_s=limit_s)
-    policies: dict[str, Callable[[SimulatedHead, int], Policy]] = {
-        f"{model.name} model": lambda head, n: ModelPolicy(head, model, n),
-        "without world-fixed inhibition": lambda head, n: ModelPolicy(head, model, n, memory_s=0),
-        RASTER: lambda head, _: RasterPolicy(head, rules),
-        RANDOM: lambda head, n: RandomPolicy(head, rules, n),
+    makers: dict[str, PolicyMaker] = {
+        f"{model.name} model": lambda head, _, n: ModelPolicy(head, model, n),
+        "without world-fixed inhibition": lambda head, _, n: ModelPolicy(
+            head, model, n, memory_s=0
+        ),
+        RASTER: lambda head, rules, _: RasterPolicy(head, rules),
+        RANDOM: RandomPolicy,
     }
-    seconds, trails, commands = {name: np.zeros(scenes) for name in policies}, {}, 0
+    own = dict(policies or {})
+    if len(own) > MOST_OWN_POLICIES or own.keys() & makers.keys():
+        raise ValueError(
+            f"give up to {MOST_OWN_POLICIES} policies, named other than {', '.join(makers)}"
+        )
+    makers |= own
+    seconds, trails, commands = {name: np.zeros(scenes) for name in makers}, {}, 0
     shown: tuple[int, Hunt, dict[str, Doubles]] | None = None
     for number, hunt in enumerate(islice(_hunts(folder, rng, rules), scenes)):
         start, policy_seed = hunt.random_start(rng), int(rng.integers(2**31))
-        for name, policy in policies.items():
+        for name, maker in makers.items():
             hunt.reset(start)
-            seconds[name][number] = hunt.run(policy(hunt.head, policy_seed))
+            try:
+                seconds[name][number] = hunt.run(maker(hunt.head, rules, policy_seed))
+            except (ValueError, TypeError) as error:
+                file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]
+                raise ValueError(
+                    f"the policy {name!r} failed in scene {number + 1}, at line {line} of "
+                    f"{Path(file).name}: {error}. {POLICY_FORM}"
+                ) from error
             commands += len(hunt.path) - 1
             trails[name] = np.array(hunt.path)
         if shown is None or seconds[RASTER][shown[0]] < WORTH_DRAWING_S:
@@ -150,6 +179,24 @@ def reproduce(
         on_progress(number + 1, scenes)
     assert shown is not None
     return SearchTimes(seconds, *shown, commands)
+
+
+def load_policies(references: Iterable[str]) -> dict[str, PolicyMaker]:
+    """Run the user's code that each FILE.py:NAME or MODULE:NAME names, and take NAME from it."""
+    makers = {}
+    for reference in references:
+        source, _, name = reference.rpartition(":")
+        if not (source and name.isidentifier()):
+            raise ValueError(f"a policy is given as FILE.py:NAME or MODULE:NAME; got {reference!r}")
+        if source.endswith(".py"):
+            sys.path.append(str(Path(source).absolute().parent))  # for the files that it imports
+            defined = runpy.run_path(source)
+        else:
+            defined = vars(importlib.import_module(source))
+        if not callable(defined.get(name)):
+            raise ValueError(f"{source} has no class or function {name}. {POLICY_FORM}")
+        makers[reference if name in makers else name] = defined[name]
+    return makers
 
 
 def _hunts(folder: Path | None, rng: np.random.Generator, rules: HuntRules) -> Iterator[Hunt]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazeforage.constants import Exploration
 from gazeforage.experiments.text.boxes import read_text_set
 from gazeforage.experiments.text.looks import words_looked_at
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
@@ -22,6 +23,11 @@ from gazeforage.settings import pixels_per_degree
 FIXATIONS = 10
 MOST_IMAGES = 1000  # their landscapes stay in memory, at under 2 MB each
 POPULATION, ELITE, BATCH = 24, 6, 128
+# The value is the chance of text, and a head should look at every sure word before it turns away.
+# Windows and emblems often reach a chance of 0.7 to 0.9, so a high power sets them apart.
+EXPLORATION = Exploration(
+    decisiveness=20, recall=0.5, peak_share=1, certain_worth=50, value_power=8
+)
 # Where each fitted parameter starts, and its first step. A shape's step is in its logarithm.
 FITTED = {
     "all.value": (4.0, 1.5),
@@ -73,6 +79,7 @@ def text_model(steps: np.ndarray) -> Model:
         {"value": ("text_glance",)},
         WalkParameters(values, duration_quantiles=quantiles),
         "Finds text in few looks. The walk is fitted for search, and not to people.",
+        exploration=EXPLORATION,
     )
 
 

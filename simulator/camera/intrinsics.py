@@ -21,9 +21,28 @@ Doubles = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels, as OpenCV and ROS state them.
+    """Intrinsics as OpenCV and ROS state them. The `from_` methods are other ways to make one.
 
-    `distortion` is k1, k2, p1, p2[, k3[, k4, k5, k6[, s1 to s4]]]; for a `fisheye`, k1 to k4.
+    Parameters
+    ----------
+    width, height
+        The size of a frame in pixels.
+    fx, fy
+        The focal lengths in pixels.
+    cx, cy
+        The principal point in pixels, from the top left.
+    distortion
+        k1, k2, p1, p2[, k3[, k4, k5, k6[, s1 to s4]]] or, for a fisheye, k1 to k4.
+    fisheye
+        Whether the lens follows the equidistant model, and not the pinhole's.
+
+    Examples
+    --------
+    >>> camera = Camera.from_fov(1280, 720, horizontal_deg=90)
+    >>> camera.rays((1280, 360)).round(3).tolist()
+    [0.707, 0.0, 0.707]
+    >>> camera.pixels((0, 0, 1)).tolist(), round(camera.fov_deg[1])
+    ([640.0, 360.0], 59)
     """
 
     width: int

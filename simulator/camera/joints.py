@@ -48,9 +48,23 @@ def checked_pose(pose: ArrayLike) -> Doubles:
 
 @dataclass(frozen=True)
 class Limits:
-    """Each joint's range as (least, most), and its speed: one for both, or (pan, tilt).
+    """How far and how fast a head's joints turn.
 
-    Without `pan_deg` the head turns without end; without `speed_deg_s`, as fast as it likes.
+    Parameters
+    ----------
+    pan_deg
+        (least, most) in degrees, positive to the right. Without it the head turns without end.
+    tilt_deg
+        (least, most) in degrees, positive upwards. Equal ends lock a joint.
+    speed_deg_s
+        In degrees a second: one number for both joints, or (pan, tilt). Without it, any speed.
+
+    Examples
+    --------
+    >>> limits = Limits(pan_deg=(-90, 90), tilt_deg=(-20, 30), speed_deg_s=100)
+    >>> goal = limits.nearest((120, 10), now=(0, 0))
+    >>> goal.tolist(), limits.towards(np.zeros(2), goal, seconds=0.5).tolist()
+    ([90.0, 10.0], [50.0, 10.0])
     """
 
     pan_deg: tuple[float, float] | None = None

@@ -19,10 +19,30 @@ Doubles = NDArray[np.float64]
 
 
 class SimulatedHead:
-    """`world` is spread evenly over pan and tilt, `span_deg` wide, with its middle straight ahead.
+    """A camera on a pan-tilt head, in a picture. `time` is its clock in seconds.
 
-    The default span suits an equirectangular panorama. Without `limits`, the head can point
-    anywhere in the picture, at 120 degrees a second. It acts on each command after `latency_s`.
+    Parameters
+    ----------
+    world
+        A file, an RGB array or a Pillow image. It is spread evenly over pan and tilt, with its
+        middle straight ahead.
+    camera
+        By default 544x408 pixels, and 40 degrees wide.
+    span_deg
+        The picture's width in degrees. The default suits an equirectangular panorama.
+    limits
+        By default the head can point anywhere in the picture, at 120 degrees a second.
+    latency_s
+        The seconds from a command until the head acts on it.
+
+    Examples
+    --------
+    >>> import gazeforage as gf
+    >>> head = SimulatedHead(gf.sample_image(), span_deg=100, latency_s=0.25)
+    >>> head.command(pan_deg=40, tilt_deg=-10)
+    >>> head.advance(0.5)
+    >>> head.pose, head.view().shape
+    ((30.0, -10.0), (408, 544, 3))
     """
 
     def __init__(
@@ -80,6 +100,7 @@ class SimulatedHead:
         self._pending.append((self.time + self.latency_s, goal))
 
     def advance(self, seconds: float) -> None:
+        """Let that time pass, in which the head follows its commands."""
         if not 0 <= seconds < np.inf:
             raise ValueError(f"time runs forwards, by a finite number of seconds; got {seconds}")
         end = self.time + seconds
@@ -108,8 +129,8 @@ class SimulatedHead:
         x, y, z = (turn @ self._rays.reshape(3, -1)).reshape(self._rays.shape)
         height, width = self.world.shape[:2]
         across, down = ((width, height) / np.radians(self.span_deg)).tolist()
-        columns = np.arctan2(x, z) * across + (width - 1) / 2
-        rows = np.arctan2(y, np.sqrt(x * x + z * z)) * down + (height - 1) / 2
+        columns = _arctan2(x, z) * across + (width - 1) / 2
+        rows = _arctan2(y, np.sqrt(x * x + z * z)) * down + (height - 1) / 2
         # Within half a pixel of a seam or a pole, the last pixel stands for the gap.
         for values, length, span, whole in (
             (columns, width, self.span_deg[0], 360),
@@ -118,3 +139,10 @@ class SimulatedHead:
             if span >= whole:
                 values.clip(0, length - 1, out=values)
         return cv2.remap(self.world, columns, rows, cv2.INTER_LINEAR, borderValue=BEYOND)
+
+
+def _arctan2(y: NDArray[np.float32], x: NDArray[np.float32]) -> NDArray[np.float32]:
+    """OpenCV's rough angle and a step of Newton's method: as exact as NumPy's, in half the time."""
+    rough = cv2.phase(-x, -y) - np.float32(np.pi)
+    sin, cos = np.sin(rough), np.cos(rough)
+    return rough + (y * cos - x * sin) / (x * cos + y * sin + np.float32(1e-30))

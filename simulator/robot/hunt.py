@@ -22,8 +22,25 @@ Policy = Callable[[Callable[[], NDArray[np.uint8]], float, Pose], Pose]
 
 @dataclass(frozen=True)
 class HuntRules:
-    """A target is found once it has stayed for `hold_s` in a square window about the camera's
-    axis: the part of the view that a zoom lens or a costly reader would get."""
+    """What counts as finding a target.
+
+    Parameters
+    ----------
+    window_deg
+        The side in degrees of a square about the camera's axis: the part of the view that a zoom
+        lens or a costly reader would get.
+    hold_s
+        The seconds for which a target must stay in that window.
+    frame_s
+        The seconds between two frames.
+    limit_s
+        The seconds after which a search has failed.
+
+    Examples
+    --------
+    >>> HuntRules(window_deg=5).hold_s
+    0.2
+    """
 
     window_deg: float = 10.0
     hold_s: float = 0.2
@@ -36,7 +53,27 @@ class HuntRules:
 
 
 class Hunt:
-    """A head, and (n, 2) targets as (pan, tilt)."""
+    """The task of turning a head until any target is in the middle of its view.
+
+    Parameters
+    ----------
+    head
+        The head, which starts from the pose that it has. `path` lists its poses since then.
+    targets
+        (n, 2) directions as (pan, tilt) in degrees.
+    rules
+        By default, a target must stay for 0.2 s in the central 10 degrees, within 60 s.
+
+    Examples
+    --------
+    A policy takes a function that gives the frame, the time in seconds and the pose. It returns
+    the pose to command.
+
+    >>> import gazeforage as gf
+    >>> hunt = Hunt(SimulatedHead(gf.sample_image(), span_deg=100), targets=[(30, 5)])
+    >>> round(hunt.run(lambda view, time, pose: (30, 5)), 1)
+    0.5
+    """
 
     def __init__(
         self, head: SimulatedHead, targets: ArrayLike, rules: HuntRules | None = None
@@ -48,6 +85,7 @@ class Hunt:
         self.reset(head.pose)
 
     def reset(self, pose: ArrayLike) -> None:
+        """Start again at time 0, from that (pan, tilt)."""
         self.head.reset(pose)
         self._held_s = np.zeros(len(self.targets))
         self.path = [self.head.pose]

@@ -280,7 +280,7 @@ class PanTiltWorld:
         if constants.certain_worth and "value" in still.fixed.keys() - still.own.keys():
             # Scaled by its view's mean, a word would be worth less the more there is around it.
             chance = maps["value"] * (still.fixed["value"].mean() + np.float32(FAINT))
-            maps["value"] = constants.certain_worth * chance**constants.value_power
+            maps["value"] = constants.certain_worth * chance.clip(0, 1) ** constants.value_power
         self._view_value = height = maps["value"] + np.float32(1e-9)
         self.objects = object_table(describe_objects(label_hills(height), height, self.stream.grid))
         self.object_rays = self.camera.rays(object_middles(self.objects)) @ orientation.T

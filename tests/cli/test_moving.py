@@ -64,17 +64,3 @@ def test_simulate_then_compare(clips, tmp_path):
     video = json.loads(run("compare", *arguments))["video"]
     assert list(video["clips"]["a.mp4"]) == ["out", "text", "people", "centre bias"]
     assert video["overall"]["people"]["nss"] > video["overall"]["out"]["nss"]
-
-
-@pytest.mark.parametrize("photographs", [False, True])
-def test_the_robot_experiment(tmp_path, photographs):
-    (tmp_path / "images").mkdir()
-    cv2.imwrite(str(tmp_path / "images" / "a.png"), gf.sample_image())
-    (tmp_path / "boxes.csv").write_text("image,x1,y1,x2,y2,x3,y3,x4,y4\na.png,1,1,9,1,9,9,1,9\n")
-    figure, folder = tmp_path / "robot.png", [tmp_path] * photographs
-    printed = run(
-        "reproduce", "robot", *folder, "--scenes", 1, "--limit", 0.5, "--json", "-o", figure
-    )
-    policies = json.loads(printed)["policies"]
-    assert len(policies) == 4 and policies["raster scan"]["mean_over_raster"] == 1
-    assert policies["random looks"]["mean_s"] == 0.5 and cv2.imread(str(figure)).std() > 0

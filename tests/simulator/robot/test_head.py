@@ -219,3 +219,21 @@ def test_baselines_finish_episodes_in_a_street(policy):
             observation, reward, found, late, info = env.step(act(observation, info))
             total += reward
         assert found and total == pytest.approx(-info["time_s"])
+
+
+def test_a_word_in_view_comes_before_a_window_that_resembles_text():
+    head = street_hunt(np.random.default_rng(1)).head  # PHARMACY is at pan 10 and tilt -5
+    eye = gf.Observer("text", camera=head.camera, limits=head.limits)
+    eye.step(head.view(), 0, head.pose)
+    maps = eye.maps()
+    pans = np.linspace(-180, 180, maps.value.shape[1])
+    assert maps.next_gaze[:, np.abs(pans - 10) < 6].sum() > 0.99
+    assert maps.chance_of_exploring < 0.001
+
+
+def test_a_sure_find_is_worth_as_much_in_a_crowded_view(seeker):
+    sure = {"exploration.certain_worth": 50, "exploration.peak_share": 1}
+    for spots in ([(20, 0)], [(pan, tilt) for pan in range(-25, 26, 5) for tilt in (-15, -9, 9)]):
+        head = gf.SimulatedHead(panorama(*spots), CAMERA, limits=BAND)
+        eye = gf.Observer(seeker.with_parameters(sure), camera=CAMERA, limits=BAND)
+        assert list(drive(head, eye, 2))[-1].known_worth == pytest.approx(50, rel=0.02)
