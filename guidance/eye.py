@@ -16,6 +16,7 @@ from gazeforage.guidance.memory import ACTIONS, Floats
 from gazeforage.guidance.parameters import TO_FEED, TO_VALUE, WalkParameters
 
 NEVER_MS = 1e18  # finite, so that a saved state holds only numbers
+NEGLIGIBLE = 1e-6  # a chance that is not worth a map
 _GAZE, _LAST_GAZE = slice(memory.X, memory.Y + 1), slice(memory.LAST_X, memory.LAST_Y + 1)
 _HEADING = slice(memory.HEADING_X, memory.HEADING_Y + 1)
 
@@ -150,6 +151,8 @@ class Eye:
             prior = walk.chance_of(prepared, kind, TO_VALUE, action, arrays)
             by_value = walk.chance_of_value(prepared, prior, arrays.track)
             for guide, guiding in enumerate((1 - by_value, by_value)):
+                if acting * guiding < NEGLIGIBLE:
+                    continue
                 regime = 2 * action + guide
                 walk.weigh_regime(
                     prepared, kind, regime, arrays, landscape.saliency, landscape.value

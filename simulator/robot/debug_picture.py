@@ -13,8 +13,10 @@ from gazeforage.worlds.live import ObserverMaps
 
 WIDTHS = (480, 4000)
 LINE_PX, GAP_PX = 20, 4
+FONT = (cv2.FONT_HERSHEY_SIMPLEX, 0.45)
 GROUND, INK = 32, (235, 235, 235)
 TARGET, BOX, VIEW = (0, 230, 255), (90, 255, 120), (255, 255, 255)
+LEAST_PEAK = 10  # times its mean, so that a value map with nothing in it looks dark
 EDGE_POINTS = 8  # on each side of an outline, which is curved on a panorama
 
 Picture = NDArray[np.uint8]
@@ -65,10 +67,10 @@ def reason_for(gaze: Gaze) -> str:
 def _layers(maps: ObserverMaps, boxes: Boxes) -> list[tuple[str, np.ndarray]]:
     """Titles, and maps from 0 to 1. Square roots let the lesser peaks show."""
     exploring = f" ({maps.chance_of_exploring:.0%} a new view)" if boxes.camera else ""
-    depletion = np.maximum(maps.depletion, maps.object_depletion)
+    depletion = np.maximum(maps.depletion, maps.object_depletion * maps.memory)
     return [
-        ("Value", _root(maps.value)),
-        ("Depletion", depletion.clip(0, 1)),
+        ("Value", np.sqrt(maps.value / max(maps.value.max(), LEAST_PEAK))),
+        ("Depletion", 1 - np.exp(-depletion)),
         ("Memory", maps.memory) if boxes.camera else ("Saliency", _root(maps.saliency)),
         (f"Next look{exploring}", _root(maps.next_gaze)),
     ]
@@ -93,7 +95,7 @@ def _frame_panel(frame: Picture, gaze: Gaze, boxes: Boxes, size: tuple[int, int]
             cv2.polylines(panel, [corners], True, BOX, 1 + box.attended, cv2.LINE_AA)
             x, y = corners.min(axis=0).tolist()
             _write(panel, f"{box.label} {box.share:.0%}", x, max(y - LINE_PX, 0), BOX)
-    _ring(panel, np.array([gaze.x, gaze.y]) * scale, 10)
+    _ring(panel, np.array([gaze.x, gaze.y]) * scale, 14)
     return panel
 
 
@@ -140,7 +142,7 @@ def _map_panel(
         if len(points) > 4:  # on a panorama, leave out the sides that cross its seam
             sides = sides[np.abs(sides[:, 0, 0] - sides[:, 1, 0]) < 0.5]
         cv2.polylines(panel, list((sides * size).astype(np.int32)), False, colour, 1, cv2.LINE_AA)
-    _ring(panel, target * size, 5)
+    _ring(panel, target * size, 7)
     return panel
 
 
@@ -151,7 +153,7 @@ def _colours() -> Picture:
 
 
 def _ring(panel: Picture, point: Doubles, radius: int) -> None:
-    for colour, thickness in (((0, 0, 0), 4), (TARGET, 2)):
+    for colour, thickness in (((0, 0, 0), 2 + radius // 10), (TARGET, 1 + radius // 10)):
         cv2.circle(panel, point.astype(int).tolist(), radius, colour, thickness, cv2.LINE_AA)
 
 
@@ -162,4 +164,6 @@ def _paste(picture: Picture, panel: Picture, x: int, y: int, title: str) -> None
 
 def _write(picture: Picture, text: str, x: int, top: int, colour: tuple[int, ...] = INK) -> None:
     origin = (x, top + LINE_PX - 6)
-    cv2.putText(picture, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.45, colour, 1, cv2.LINE_AA)
+    (width, _), _ = cv2.getTextSize(text, *FONT, 1)
+    cv2.rectangle(picture, (x, top + 2), (x + width, top + LINE_PX - 2), (GROUND,) * 3, -1)
+    cv2.putText(picture, text, origin, *FONT, colour, 1, cv2.LINE_AA)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gazeforage.camera.intrinsics import Camera
 from gazeforage.camera.joints import Limits, direction, pan_and_tilt, rotation
-from gazeforage.guidance.eye import Eye, Landing
+from gazeforage.guidance.eye import NEGLIGIBLE, Eye, Landing
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.priority import Priority, Weights
 from gazeforage.guidance.proto_objects import describe_objects, label_hills
@@ -163,7 +163,7 @@ class PanTiltWorld:
         twin.boxes, twin.panorama = self.boxes.copy(), self.panorama.copy()
         chance, landscape_if = twin._options(eye, perceiving=self.arrived)
         options = [(1 - chance, False), (chance, True)]
-        maps = maps_of_shift(eye, [(p, landscape_if(exploring)) for p, exploring in options if p])
+        maps = maps_of_shift(eye, [(p, landscape_if(new)) for p, new in options if p > NEGLIGIBLE])
         (left, top), (right, bottom) = self.panorama.to_angles([(0, 0), self._cells]).tolist()
         return ObserverMaps(
             **{name: np.roll(layer, twin.offset, axis=1) for name, layer in maps.items()},
