@@ -59,6 +59,7 @@ class Exploration(Constants):
     arrived_share: float = _number(0.04, 0, 1, "share of the field of view that counts as there")
     patience_s: float = _number(1, 0, 3600, "a head that gets no nearer for so long has arrived")
     progress_deg: float = _number(0.2, 0, 90, "how much nearer counts as nearer")
+    look_away_s: float = _number(1, 0, 3600, "time allowed for each look away from a detection")
     decisiveness: float = _number(2, 0.1, 50, "power of the two worths in the odds of exploring")
     recall: float = _number(0, 0, 1, "weight of places out of view as a reason not to explore")
     peak_share: float = _number(0, 0, 1, "weight of a cell's best value, beside its mean value")

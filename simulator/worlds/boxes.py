@@ -121,6 +121,16 @@ class Boxes:
         mask, self._reach = next(option for option in options if option[0].any())
         return mask
 
+    def expiring(self, time_s: float, look_s: float) -> list[HeldBox]:
+        """Those that would end before their next look, unless they are reported again."""
+        return [
+            box
+            for box in self.held
+            if box.share
+            and box.owed is not None
+            and box.until_s < time_s + look_s * (2 + (DUE - box.owed) / box.share)
+        ]
+
     def aimed(self, point: Doubles) -> Doubles:
         """The landing point moved into the chosen box, which may be smaller than a cell."""
         return self._clipped(point, self.chosen, self._reach) if self.chosen else point

@@ -185,7 +185,7 @@ class PanTiltWorld:
         landscape, weights = self._remembered(), self._weights_now()
         self._rng = eye.side_stream()
         if self.boxes.held:
-            weights = weights * self.boxes.choose(panorama.rays, weights, self._rng)
+            weights = self._with_boxes(weights, eye.end_ms / 1000)
         unseen = panorama.unseen_share(weights) * panorama.area
         new_view = self.mount.exploration * constants.new_view_worth * float(unseen.max())
         counted = np.maximum(visible, np.float32(constants.recall) * panorama.seen)
@@ -202,6 +202,15 @@ class PanTiltWorld:
 
         chance = 0 if self.boxes.chosen else chance_of_exploring(known, new_view, constants)
         return chance, landscape_if
+
+    def _with_boxes(self, weights: Weights, time_s: float) -> Weights:
+        """No detector can renew a box that is out of view, so short-lived ones are kept in view."""
+        weights = weights * self.boxes.choose(self.panorama.rays, weights, self._rng)
+        look_s = self.stream.model.exploration.look_away_s
+        for box in () if self.boxes.chosen else self.boxes.expiring(time_s, look_s):
+            if (kept := weights * self.panorama.showing(self.boxes.outline(box))).any():
+                weights = kept
+        return weights
 
     def _allows(self, ray: Doubles) -> bool:
         cell = self.panorama.to_cells(pan_and_tilt(ray))

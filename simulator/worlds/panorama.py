@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.camera.intrinsics import Camera
-from gazeforage.camera.joints import Limits, direction, wrapped
+from gazeforage.camera.joints import Limits, direction, pan_and_tilt, wrapped
 from gazeforage.guidance.grid import Grid
 from gazeforage.model import ROLES
 from gazeforage.perception.images import resize
 
 UNITS_PER_DEGREE = 100  # the grid's "pixels"
 LOCKED_DEG = 1.0
+SURELY_IN_VIEW = 0.85  # of the field of view
 # What each map is taken to be where nothing was seen: an average view, without text or faces.
 UNSEEN = np.array([role not in ("text", "face") for role in ROLES], np.float32)[:, None, None]
 
@@ -79,6 +80,17 @@ class Panorama:
         places[~visible] = 0
         places /= np.array([self.camera.width, self.camera.height], np.float32)
         return places, visible
+
+    def showing(self, outline: Doubles) -> NDArray[np.bool_]:
+        """The cells from which a view holds a box with these corner rays, or much of it."""
+        corners, (pan, tilt) = pan_and_tilt(outline), pan_and_tilt(outline.mean(axis=0))
+        narrowing = (math.cos(math.radians(tilt)), 1)
+        half = np.abs(wrapped(corners - (pan, tilt))).max(axis=0) * narrowing
+        fov = np.array(self.camera.fov_deg)
+        across, up = np.maximum(SURELY_IN_VIEW * fov / 2 - half, fov / 4)
+        return (abs(wrapped(self.pans - pan)) * narrowing[0] <= across) & (
+            abs(self.tilts - tilt) <= up
+        )
 
     def sampled(self, values: Layer, places: Layer) -> Layer:
         """A map of the frame at `places`, averaged first so that nothing falls between cells."""

@@ -30,6 +30,8 @@ QUICK = {
     f"find-text {IMAGE} -o out/boxes.csv": "out/boxes.csv",
     f"find-text {IMAGE} --looks out/looks.csv": "out/looks.csv",
     f"find-text {IMAGE} --plot out": "out/0.search.jpg",
+    "replay run.log -o out/a.csv": "out/a.csv",
+    "replay run.log --video out/a.mp4": "out/a.mp4",
     "convert study -o out/a.csv": "out/a.csv",
     "convert study -o out": "out/fixations.csv",
 }
@@ -76,6 +78,8 @@ def study(tmp_path, monkeypatch):
     with VideoWriter("clip.mp4") as writer:
         for frame in range(3):
             writer.write(np.roll(street, frame, axis=1), frame / 5)
+    with (eye := gf.Observer("centre")).start_log("run.log"):
+        eye.step(street, 0)
 
 
 def run(command):

@@ -109,8 +109,8 @@ def box_around(place, pose):
     return tuple(pixels.ravel()) if CAMERA.holds(pixels).all() else None
 
 
-@pytest.mark.parametrize("lag", [0, 2])
-def test_boxes_stay_on_the_world_and_get_their_shares_while_the_head_turns(lag):
+@pytest.mark.parametrize(("lag", "lifetime_s"), [(0, 30), (2, 30), (0, 0.7)])
+def test_boxes_stay_on_the_world_and_get_their_shares_while_the_head_turns(lag, lifetime_s):
     things = {"a": ((172, 8), 0.4), "b": ((-170, -5), 0.2)}  # on either side of the seam
     head = gf.SimulatedHead(WORLD, CAMERA, limits=LIMITS, latency_s=0)
     head.reset((180, 0))
@@ -119,7 +119,7 @@ def test_boxes_stay_on_the_world_and_get_their_shares_while_the_head_turns(lag):
         past.append((head.time, head.pose))
         then, pose = past[max(n - lag, 0)]
         found = [
-            gf.Detection(box, label, share, lifetime_s=30, seen_at=then)
+            gf.Detection(box, label, share, lifetime_s, seen_at=then)
             for label, (place, share) in things.items()
             if n % 2 == 0 and (box := box_around(place, pose))
         ]
@@ -127,7 +127,8 @@ def test_boxes_stay_on_the_world_and_get_their_shares_while_the_head_turns(lag):
         targets += [(gaze.target_pan_deg, gaze.target_tilt_deg)] * gaze.shifted
         head.command(gaze.pan_deg, gaze.tilt_deg)
         head.advance(0.1)
-    assert np.abs(np.array(targets)[:, 0]).min() < 120  # they were out of view at times
+    # The head turns away from them only if they will still be there when it comes back.
+    assert (np.abs(np.array(targets)[:, 0]).min() < 120) == (lifetime_s > 10)
     for place, share in things.values():
         on_it = np.abs(joints.wrapped(np.subtract(targets, place))).max(axis=1) < 3
         assert on_it.mean() == pytest.approx(share, abs=0.05)
