@@ -2,18 +2,17 @@
 
 from collections import deque
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazeforage.camera.intrinsics import MAX_SIDE, Camera
-from gazeforage.camera.joints import Limits, checked_pose, rotation, wrapped
-from gazeforage.perception.images import ImageSource, read_image, resize
+from gazeforage.camera.intrinsics import Camera
+from gazeforage.camera.joints import Limits, checked_pose, wrapped
+from gazeforage.camera.rendering import ViewRenderer
+from gazeforage.perception.images import ImageSource, read_image
 
 DEFAULT_CAMERA = Camera.from_fov(544, 408, 40.0)
 DEFAULT_SPEED_DEG_S = 120.0
 DEFAULT_LATENCY_S = 0.1
-BEYOND = (128, 128, 128)  # the colour of directions that the picture does not cover
 
 Doubles = NDArray[np.float64]
 
@@ -69,12 +68,8 @@ class SimulatedHead:
         self.limits = limits or Limits(
             None if span_deg == 360 else (-pan, pan), (-tilt, tilt), DEFAULT_SPEED_DEG_S
         )
-        # Detail that the camera cannot resolve would only alias.
-        widest = min(1.5 * span_deg * camera.pixels_per_degree, MAX_SIDE)
-        scale = min(1, widest / self.size[0], MAX_SIDE / self.size[1])
-        self.world = resize(image, *np.maximum(1, (self.size * scale).round().astype(int)).tolist())
-        pixels = np.moveaxis(np.indices((camera.height, camera.width))[::-1], 0, -1)
-        self._rays = np.moveaxis(camera.rays(pixels), -1, 0).astype(np.float32, order="C")
+        self._renderer = ViewRenderer(image, self.span_deg, camera)
+        self.world = self._renderer.picture
         self._shown: tuple[tuple[float, float], NDArray[np.uint8]] | None = None
         self.reset()
 
@@ -113,7 +108,7 @@ class SimulatedHead:
     def view(self) -> NDArray[np.uint8]:
         """The RGB frame that the camera takes now."""
         if self._shown is None or self._shown[0] != self.pose:
-            self._shown = self.pose, self._rendered()
+            self._shown = self.pose, self._renderer.view(self.pose)
         return self._shown[1].copy()
 
     def angles_of(self, pixels: ArrayLike) -> Doubles:
@@ -123,26 +118,3 @@ class SimulatedHead:
     def _move_until(self, time_s: float) -> None:
         self._pose = self.limits.towards(self._pose, self._goal, time_s - self.time)
         self.time = time_s
-
-    def _rendered(self) -> NDArray[np.uint8]:
-        turn = rotation(*self.pose).astype(np.float32)
-        x, y, z = (turn @ self._rays.reshape(3, -1)).reshape(self._rays.shape)
-        height, width = self.world.shape[:2]
-        across, down = ((width, height) / np.radians(self.span_deg)).tolist()
-        columns = _arctan2(x, z) * across + (width - 1) / 2
-        rows = _arctan2(y, np.sqrt(x * x + z * z)) * down + (height - 1) / 2
-        # Within half a pixel of a seam or a pole, the last pixel stands for the gap.
-        for values, length, span, whole in (
-            (columns, width, self.span_deg[0], 360),
-            (rows, height, self.span_deg[1], 180),
-        ):
-            if span >= whole:
-                values.clip(0, length - 1, out=values)
-        return cv2.remap(self.world, columns, rows, cv2.INTER_LINEAR, borderValue=BEYOND)
-
-
-def _arctan2(y: NDArray[np.float32], x: NDArray[np.float32]) -> NDArray[np.float32]:
-    """OpenCV's rough angle and a step of Newton's method: as exact as NumPy's, in half the time."""
-    rough = cv2.phase(-x, -y) - np.float32(np.pi)
-    sin, cos = np.sin(rough), np.cos(rough)
-    return rough + (y * cos - x * sin) / (x * cos + y * sin + np.float32(1e-30))

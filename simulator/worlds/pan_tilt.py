@@ -249,7 +249,7 @@ class PanTiltWorld:
         grey = optical.working_grey(frame)
         before = self._turn_since_key(rotation(*self.pose))(self.stream.frames.grey, grey)
         drift = optical.figure_flow(optical.dense_flow(before, grey), before)
-        return drift - np.median(drift[::4, ::4], axis=(0, 1))
+        return drift - np.median(drift[::4, ::4], axis=(0, 1)).astype(np.float32)
 
     def _follow_boxes(self, drift: optical.Flow, renewed: bool) -> None:
         for box in self.boxes.held:
