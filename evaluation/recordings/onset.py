@@ -47,7 +47,7 @@ def number_from_onset(
         raise MissingSettingError(
             f"{source}: the first fixations {evidence.reason}, so they may be where the eye was "
             "when the stimulus appeared. If so, give --first-is onset; if each follows a saccade "
-            "on the stimulus, give --first-is after"
+            "on the stimulus, give --first-is after. (A model's table takes it through `convert`.)"
         )
     return fixations.assign(index=index - 1), (
         f"The first fixations {evidence.reason}, so they are read as those at onset (index 0); "
@@ -95,6 +95,8 @@ def _from_places(
         return OnsetSign("lie in the middle", False) if central else None
     if now.within * margin_within < DOUBTFUL * then.within:
         return OnsetSign("lie together on each picture", now.within < CROSS / 2 * then.within)
+    if not (now.across and then.across):
+        return None
     if now.closest / now.across > max(0.85, 1.3 * margin_within * then.closest / then.across):
         return OnsetSign("do not depend on the picture, as the next ones do", False)
     if now.closest / now.across * margin_within < 0.6 * then.closest / then.across:

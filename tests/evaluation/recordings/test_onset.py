@@ -30,6 +30,7 @@ def test_a_start_on_a_cross_is_index_0(scanpaths, place):
 
 def test_scanpaths_without_it_keep_their_numbers(scanpaths):
     assert first_index(scanpaths()) == 1
+    assert first_index(scanpaths(images=10).assign(x=200, y=150)) == 1
     assert first_index(scanpaths(), first_is="onset") == 0
     assert first_index(scanpaths().eval("index = index - 1"), first_is="after") == 1
 
