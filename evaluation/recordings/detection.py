@@ -29,9 +29,30 @@ Runs = np.ndarray  # (n, 2) starts and stops
 def detect_fixations(
     time_ms: ArrayLike, x: ArrayLike, y: ArrayLike, ppd: float, method: str = "adaptive"
 ) -> pd.DataFrame:
-    """The fixations of one trial, as x, y, onset_ms, duration_ms and after_blink.
+    """Find the fixations in one trial's gaze samples. No fixation spans a blink.
 
-    Lost samples are NaN, (0, 0) or simply absent. No fixation spans a blink.
+    Parameters
+    ----------
+    time_ms
+        The samples' times, at 25 Hz or more.
+    x, y
+        Their positions in pixels. Lost samples are NaN, (0, 0) or simply absent.
+    ppd
+        Pixels per degree.
+    method
+        "adaptive" sets speed thresholds by the trial's noise; "acceleration" is the method of
+        Torralba et al. (2006).
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each fixation: x, y, onset_ms, duration_ms and after_blink.
+
+    Examples
+    --------
+    >>> x = np.repeat([100, 400], 30)
+    >>> detect_fixations(10 * np.arange(60), x, np.full(60, 250), ppd=30)["x"].tolist()
+    [100.0, 400.0]
     """
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")

@@ -10,16 +10,18 @@ from gazeforage.evaluation.recordings.geometry import MissingSettingError
 
 POSSIBLE_MS = (1.0, 60_000.0)  # for a single fixation
 SACCADE_MS = 70.0  # most saccades are shorter, and most fixations longer
+LOST_CODES = (-32768, -9999, 9999, 32767, 99999)
 MIN_ROWS = 20
 LONGEST_USUAL_SCANPATH = 50  # fixations: about 15 seconds
 
 
 def mark_lost(recording: Recording, origin: str) -> None:
-    """Empty the positions that stand for a lost eye: (0, 0), (-1, -1), (-32768, -32768)."""
+    """Empty the positions that stand for a lost eye: (0, 0), (-1, -1) and the like."""
     x, y = recording.rows["x"], recording.rows["y"]
     lost = (x == y) & (x <= 0) & (x % 1 == 0)
     if origin == "centre":  # where (0, 0) is the place of the cross
-        lost &= (x < -5000) | ((x == 0) & recording.samples)
+        lost &= (x == 0) & recording.samples
+    lost |= x.isin(LOST_CODES) | y.isin(LOST_CODES)
     if lost.any() and not recording.simulated:
         recording.rows = recording.rows.assign(x=x.mask(lost), y=y.mask(lost))
 
@@ -35,7 +37,7 @@ def check_fixations(recording: Recording, *, alone: bool) -> None:
     if recording.format == PLAIN_TABLE:
         _refuse_saccades(recording)
         _refuse_samples(recording)
-        if recording.unread is not None and recording.rows["onset_ms"].isna().all():
+        if recording.unread is not None:
             _refuse_several_in_a_row(recording, recording.unread, alone)
 
 
@@ -87,8 +89,11 @@ def _refuse_samples(recording: Recording) -> None:
 
 
 def _refuse_several_in_a_row(recording: Recording, unread: pd.DataFrame, alone: bool) -> None:
-    """For a table without times that lacks a column for the observer or the image."""
+    """For a table that lacks a column for the observer or the image."""
     rows = recording.rows
+    length, timed = rows.groupby("trial").size().median(), rows["onset_ms"].notna().any()
+    if timed and length <= LONGEST_USUAL_SCANPATH:
+        return
     remedy = "If it holds one person's viewing of each image, say so with --observer NAME"
     begins = rows["trial"].diff() != 0
     for name, column in unread.loc[rows.index].astype(str).items():
@@ -99,7 +104,7 @@ def _refuse_several_in_a_row(recording: Recording, unread: pd.DataFrame, alone: 
                 f"{recording.source}: the column {name} parts each scanpath into several; say what "
                 f"it is: --column observer={name}, image={name} or trial={name}. {remedy}"
             )
-    if alone and (length := rows.groupby("trial").size().median()) > LONGEST_USUAL_SCANPATH:
+    if alone and not timed and length > LONGEST_USUAL_SCANPATH:
         raise MissingSettingError(
             f"{recording.source}: its scanpaths have about {length:.0f} fixations, and may be "
             "several in a row; name the column that tells them apart: --column observer=NAME, "

@@ -59,7 +59,10 @@ def _figure(dataset: Dataset, name: str, rows: pd.DataFrame) -> Figure:
         LineCollection(list(saccades), colors=colours[1:][joined], lw=0.8, alpha=0.7)
     )
     area = np.clip(rows["duration_ms"].fillna(200).to_numpy() / 5, 8, 200)
-    for starts, marker, label in ((False, "o", "fixation: colour by observer, area by duration"), (True, "s", "at onset")):
+    for starts, marker, label in (
+        (False, "o", "fixation: colour by observer, area by duration"),
+        (True, "s", "at onset"),
+    ):
         these = (rows["index"] == 0).to_numpy() == starts
         if these.any():
             x, y = points[these].T

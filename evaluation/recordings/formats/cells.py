@@ -59,7 +59,7 @@ def is_true(table: Table, column: str) -> np.ndarray:
 
 
 def event_kind(text: str) -> str:
-    kinds = (kind for kind, words in EVENT_WORDS.items() if re.fullmatch(words, text))
+    kinds = (kind for kind, words in EVENT_WORDS.items() if re.fullmatch(words, text.rstrip(".")))
     return next(kinds, OTHER_EVENT)
 
 
@@ -116,7 +116,8 @@ def constant_columns(table: Table, columns: Iterable[str], trial: pd.Series) -> 
             codes, values = pd.factorize(table.cells[column])
         except TypeError:  # lists
             continue
-        filled = ~is_empty(table, column) & (trial.to_numpy() >= 0)
+        named = table.cells[column].isin(["none", "None"]).to_numpy()  # a usual condition
+        filled = (named | ~is_empty(table, column)) & (trial.to_numpy() >= 0)
         spans = pd.Series(codes[filled]).groupby(trial.to_numpy()[filled]).agg(["min", "max"])
         if len(spans) and spans["min"].equals(spans["max"]):
             found[column] = pd.Series(np.asarray(values, object)[spans["min"]], spans.index)

@@ -11,7 +11,6 @@ from gazeforage.evaluation.recordings.account import Account
 from gazeforage.evaluation.recordings.formats import cells
 from gazeforage.evaluation.recordings.formats.cells import BLINK, FIXATION, MESSAGE
 from gazeforage.evaluation.recordings.formats.layouts import PLAIN, Layout
-from gazeforage.evaluation.recordings.formats.messages import FILE_NAME, ONSET, OPENER, Message
 from gazeforage.evaluation.recordings.formats.recording import (
     IMAGE_COLUMNS,
     PLACE_COLUMNS,
@@ -21,7 +20,8 @@ from gazeforage.evaluation.recordings.formats.recording import (
     Recording,
 )
 from gazeforage.evaluation.recordings.formats.screens import cut_by_messages
-from gazeforage.evaluation.recordings.formats.times import Times, is_clock, read_clock, read_times
+from gazeforage.evaluation.recordings.formats.table_messages import marks_trials, read_messages
+from gazeforage.evaluation.recordings.formats.times import read_times
 from gazeforage.evaluation.recordings.geometry import Geometry, MissingSettingError
 from gazeforage.io.delimited import Table
 
@@ -85,14 +85,14 @@ def read_columns(table: Table, layout: Layout, roles: Roles, options: ReadOption
     recording.used |= {"time_unit"} if times.used_option else set()
     _add_order(recording, table, layout, roles)
     _add_positions(recording, table, roles, options)
-    log = _messages(whole, kinds, named, recording, layout, roles, times)
+    log = read_messages(whole, kinds, named, recording, layout, roles, times)
     if "eye" in roles or layout.ragged:
         _choose_eye(recording, table, roles, options)
         table = table.rows(table.cells.index.isin(recording.rows.index))
     _add_trial_columns(recording, table, roles, others)
     if not recording.samples:
         _one_row_each(recording, table, layout, roles)
-    if _marks_trials(log, roles, options):
+    if marks_trials(log, roles, options):
         cut_by_messages(recording, log, options)
     elif "onset_ms" in rows and (times.per_sample or times.absolute or not layout.trial_clock):
         rows = recording.rows
@@ -223,6 +223,8 @@ def _add_order(recording: Recording, table: Table, layout: Layout, roles: Roles)
     if layout is PLAIN:
         # Samples may come in any order, but a clock that seldom runs back marks new trials.
         restarts &= rows["onset_ms"].diff() < -100
+        if "eye" in roles:  # one eye's samples may follow the other's
+            restarts &= cells.labels(table, roles["eye"]).cat.codes.diff() == 0
         if not 0 < (restarts & ~begins).sum() < len(rows) / 10 or begins.mean() > 0.1:
             return
     if recording.samples or "trial" not in roles:
@@ -292,7 +294,7 @@ def _add_trial_columns(recording: Recording, table: Table, roles: Roles, others:
         others.insert(0, roles["trial"])
     fixations = trial.mask(recording.rows["blink"], -1)
     recording.values = cells.constant_columns(table, others, fixations)
-    if not ({"image", "observer"} <= set(roles) or "trial" in roles):
+    if "observer" not in roles or not {"image", "trial"} & set(roles):
         recording.unread = table.cells[others]
 
 
@@ -328,59 +330,3 @@ def _one_row_each(recording: Recording, table: Table, layout: Layout, roles: Rol
     last = (events.cumcount(ascending=False) == 0).to_numpy()
     recording.account.count("further rows of a fixation or blink", (~last).sum())
     recording.rows = rows.assign(**merged)[last]
-
-
-def _messages(
-    table: Table,
-    kinds: pd.Series,
-    named: np.ndarray,
-    recording: Recording,
-    layout: Layout,
-    roles: Roles,
-    times: Times,
-) -> dict[int, list[Message]]:
-    """The messages of each trial so far, between a START and an END."""
-    clock = roles.get("message_time") or roles.get("onset")
-    if "message" not in roles or not clock or "onset_ms" not in recording.rows:
-        return {}
-    text = cells.labels(table, roles["message"])
-    logged = kinds == MESSAGE
-    if not logged.any() and not layout.ragged and not (layout.samples and "event" in roles):
-        # The message stands beside a sample, or beside every sample until the next one.
-        logged = (text != "") & (text.cat.codes.diff() != 0) & kinds.isin([FIXATION, BLINK])
-    if not logged.any():
-        return {}
-    trial = recording.rows["trial"].reindex(table.cells.index).groupby(named)
-    when = pd.Series(np.nan, table.cells.index)
-    timed = table if is_clock(table, clock) else table.rows(logged.to_numpy())
-    when.loc[timed.cells.index] = read_clock(timed, clock) * times.ms_per_unit
-    # Where the clock restarts, a message that is earlier than the row above it is the next trial's.
-    before = recording.rows["onset_ms"].reindex(table.cells.index).ffill()
-    leads = (when < before) & bool(logged.iloc[0])
-    owner = trial.ffill().mask(leads, trial.bfill()).fillna(trial.bfill()).fillna(trial.ffill())
-    found = pd.DataFrame({"trial": owner, "time": when, "text": text})[logged].dropna()
-    rows = recording.rows
-    ends = rows["onset_ms"] + np.nan_to_num(np.asarray(rows.get("duration_ms", 0.0), float))
-    first, last = rows.groupby("trial")["onset_ms"].min(), ends.groupby(rows["trial"]).max()
-    log: dict[int, list[Message]] = {int(number): [] for number in first.index}
-    for number, time, message in found.itertuples(index=False):
-        log[int(number)].append(Message(time, message[:1000]))
-    return {
-        number: [
-            Message(min([first[number], *(time for time, _ in messages)]), "START"),
-            *messages,
-            Message(max([last[number] + 0.001, *(time for time, _ in messages)]), "END"),
-        ]
-        for number, messages in log.items()
-    }
-
-
-def _marks_trials(log: Mapping[int, list[Message]], roles: Roles, options: ReadOptions) -> bool:
-    logged = {"image", "observer"} & set(options.columns) - set(roles)
-    if options.onset or options.offset or logged:
-        return bool(log)
-    return "image" not in roles and any(
-        OPENER.match(text) or ONSET.match(text) or re.match(FILE_NAME, text, re.I)
-        for messages in log.values()
-        for _, text in messages[1:-1]
-    )

@@ -112,7 +112,7 @@ PLAIN = Layout(
         "fix number|fix num|fix nr|fixation nr|fixation id|fix id|order",
         "onset": _timed(
             "onset|start|start time|starttime|t start|fix start|fixation start|fixation onset|"
-            "start timestamp|time|timestamp|time stamp|t"
+            "start timestamp|time|timestamp|time stamp|system time stamp|t"
         ),
         "duration": _timed(
             "duration|dur|fix duration|fix dur|fixation duration|fixationduration|event duration"
@@ -134,6 +134,11 @@ PLAIN = Layout(
     on_screen=False,
 )
 
+_DATA_VIEWER = {
+    "image": "image|image_name|imagename|image_file|imagefile|stimulus|picture|img|scene",
+    "observer": "RECORDING_SESSION_LABEL",
+    "trial": "TRIAL_INDEX|TRIAL_LABEL",
+}
 _TOBII_PRO = {
     "image": "Presented Media name|Presented Stimulus name",
     "observer": "Participant name",
@@ -191,11 +196,9 @@ PUPIL_CORE, NEON = "Pupil Core fixations", "Pupil Cloud"
 LAYOUTS = (
     Layout(
         "EyeLink fixation report",
-        _xy("CURRENT_FIX_#")
+        _DATA_VIEWER
+        | _xy("CURRENT_FIX_#")
         | {
-            "image": "image|image_name|imagename|image_file|imagefile|stimulus|picture|img|scene",
-            "observer": "RECORDING_SESSION_LABEL",
-            "trial": "TRIAL_INDEX|TRIAL_LABEL",
             "onset": "CURRENT_FIX_START",
             "duration": "CURRENT_FIX_DURATION",
             "end": "CURRENT_FIX_END",
@@ -302,6 +305,14 @@ LAYOUTS = (
         own_columns=_BEGAZE_COLUMNS,
         chronological=False,
         trial_clock=True,
+    ),
+    Layout(
+        "EyeLink sample report",
+        _DATA_VIEWER | _eyes("@_GAZE_#") | {"onset": "TIMESTAMP", "message": "SAMPLE_MESSAGE"},
+        needs=("x", "y", "onset", "observer"),
+        units={"onset": "ms"},
+        own_columns="(left|right|average|sample|resolution|htarget)_.*",
+        samples=True,
     ),
     Layout(
         "BeGaze raw data",

@@ -64,5 +64,5 @@ def _name_wearers(recording: Recording, path: Path) -> None:
                 recording.trials["observer"] = ids.map(wearers).replace("", pd.NA).fillna(ids)
                 recording.account.files.append(str(sections))
                 return
-    if ids.nunique() == 1:
+    if len(set(recording.by_row(ids))) == 1:
         recording.trials["observer"] = ""

@@ -113,7 +113,7 @@ def write_pysaliency(frame: pd.DataFrame, path: Path) -> None:
         per_fixation.attrs["__attributes__"] = json.dumps(list(mapping))
         per_fixation["durations"] = padded(frame["duration_ms"] / 1000)
         per_fixation["fixation_numbers"] = padded(frame["index"])
-        own = file.create_group(_OWN_GROUP)
+        own = file.create_group(_OWN_GROUP, track_order=True)
         own.attrs["version"] = _OWN_VERSION
         for name, values in firsts.drop(columns=FIXATION_COLUMNS[2:]).items():
             numeric = pd.api.types.is_numeric_dtype(values)

@@ -31,7 +31,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Recording:
     try:
         header = read_header(path, _known_columns(options))
     except NoHeaderError as error:
-        raise NoRecordingError(f"{error}; {_NAME_THEM}") from None
+        raise NoRecordingError(str(error) + f"; {_NAME_THEM}" * ("header" in str(error))) from None
     layout, roles = _choose_layout(header, options)
     others = [key for key in header.cells if not re.fullmatch(layout.own_columns, key)]
     table = read_rows(header, roles.values(), optional=others, ragged=layout.ragged)

@@ -43,6 +43,13 @@ def test_a_fixation_report_without_onsets_and_with_twin_columns(read, rows):
     assert dataset.trials["group"].item() == "A"
 
 
+def test_an_eyelink_sample_report(read, rows):
+    lines = ["RECORDING_SESSION_LABEL\tTIMESTAMP\tRIGHT_GAZE_X\tRIGHT_GAZE_Y\tSAMPLE_MESSAGE"]
+    lines += [f"s7\t{2 * n}\t{90 + n // 100 * 300}\t50\t." for n in range(200)]
+    dataset = read("\n".join(lines), geometry=Geometry(30))
+    assert rows(dataset, "observer index x") == [["s7", 0, 90], ["s7", 1, 390]]
+
+
 def test_tobii_states_each_stimulus_place(read, rows, exports):
     header = exports["tobii.tsv"].partition("\n")[0] + "\tPresented Media position X (DACSpx)\t"
     header += "Presented Media position Y (DACSpx)\tPresented Media width\tPresented Media height\t"

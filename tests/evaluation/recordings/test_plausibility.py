@@ -79,6 +79,12 @@ def test_samples_that_repeat_their_fixation(read, rows):
     assert rows(dataset) == [[0, 200, 300, 0, 290], [1, 700, 300, 300, 290]]
 
 
+def test_one_eyes_samples_after_the_others_are_one_trial(read, rows):
+    left, right = (samples("time,x,y,eye", "{x},300," + eye) for eye in "LR")
+    dataset = read(left + "\n" + right, geometry=SCALE)
+    assert rows(dataset, "index x") == [[0, 200], [1, 700]]
+
+
 def test_uneven_samples_of_a_webcam(read, rows):
     times = np.random.default_rng(0).integers(15, 45, 60).cumsum()
     dataset = read(samples("t,x,y", "{x},300", step=times.__getitem__), geometry=SCALE)

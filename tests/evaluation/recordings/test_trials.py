@@ -40,6 +40,16 @@ def test_trials_travel_with_a_data_set(tmp_path, study, dataset_folder):
     pd.testing.assert_frame_equal(read_dataset(tmp_path / "new").trials, dataset.trials)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "json", "hdf5"])
+def test_trials_travel_with_a_table(tmp_path, study, suffix):
+    dataset = read_recordings(
+        study.assign(cue=study["image"].map({"0.png": "None", "1.png": "07"}))
+    )
+    write_dataset(dataset, tmp_path / f"t.{suffix}")
+    pd.testing.assert_frame_equal(read_recordings(tmp_path / f"t.{suffix}").trials, dataset.trials)
+    assert set(dataset.trials["cue"]) == {"None", "07"}
+
+
 def test_the_trials_of_a_search_experiment(real):
     trials = read_dataset(real / "data/interiors/val").trials
     assert trials.iloc[0].tolist() == ["11_kitchen.jpg", 1, 4, 1]
