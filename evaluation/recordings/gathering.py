@@ -142,7 +142,7 @@ def _pass_over_repeats(parts: list[_Part]) -> None:
     tracked = any(recording.format != PLAIN_TABLE for _, recording in read)
     for part, recording in read:
         untimed = not recording.rows.filter(like="_ms").notna().any(axis=None)
-        if tracked and untimed and recording.named_by_file and not part.error:
+        if tracked and untimed and recording.named_by_file and recording.format == PLAIN_TABLE:
             part.error = NoRecordingError(
                 f"{part.name} has positions but no times, unlike the rest"
             )

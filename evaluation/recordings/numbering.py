@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gazeforage.evaluation.recordings.formats.recording import PLAIN_TABLE, Recording
+from gazeforage.evaluation.recordings.formats.recording import PLAIN_TABLE, SCANPATH, Recording
 
 # The largest saccades on a screen take about 100 ms. In a longer pause something went unrecorded.
 MAX_PAUSE_MS = 150.0
@@ -70,9 +70,10 @@ def _refuse_mixed(recording: Recording, clash: np.ndarray, relation: str) -> Non
     if clash.any():
         row, lines = int(np.argmax(clash)), recording.rows.index
         trial = recording.trials.loc[recording.rows["trial"].iloc[row]]
+        whose = ", ".join(f"{role} {trial[role]}" for role in SCANPATH if trial[role])
         raise ValueError(
             f"{recording.source}, line {lines[row]}: this fixation {relation} that of line "
-            f"{lines[row - 1]} (image {trial['image']}, observer {trial['observer']}); remove the "
+            f"{lines[row - 1]} ({whose}); remove the "
             "duplicate, or name the column that tells them apart: --column observer=NAME, "
             "image=NAME, trial=NAME or eye=NAME"
         )

@@ -69,7 +69,7 @@ def onset_evidence(fixations: pd.DataFrame, images: pd.DataFrame) -> OnsetSign |
     evidence = _from_places(first, second, images)
     if evidence is None or evidence.sure:
         return evidence
-    latency = first["onset_ms"].median()
+    latency = first["onset_ms"].dropna().median()
     if SHORTEST_LATENCY_MS < latency < 10 * SHORTEST_LATENCY_MS:
         return None
     if latency < SHORTEST_LATENCY_MS:

@@ -77,7 +77,7 @@ def _refuse_saccades(recording: Recording) -> None:
 
 def _refuse_samples(recording: Recording) -> None:
     rows = recording.rows
-    if len(rows) < MIN_ROWS or rows["duration_ms"].diff().abs().median() > 0:
+    if len(rows) < MIN_ROWS or rows["duration_ms"].diff().abs().dropna().median() > 0:
         return
     step = np.hypot(rows["x"].diff(), rows["y"].diff())[rows["trial"].diff() == 0]
     if len(step) >= MIN_ROWS and step.median() < 0.03 * np.hypot(rows["x"].std(), rows["y"].std()):

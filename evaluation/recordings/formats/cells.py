@@ -139,7 +139,7 @@ def trial_values(table: Table) -> pd.DataFrame:
             values[name] = text.mask(text == "")
         elif re.fullmatch(_VIEWING_TIME, column):
             unitless = not column.endswith(("_ms", "_s", "_sec"))
-            in_seconds = numbers.median() < 100 if unitless else not column.endswith("_ms")
+            in_seconds = numbers.dropna().median() < 100 if unitless else not column.endswith("_ms")
             values[VIEWING_TIME] = _tidy(numbers * (1000 if in_seconds else 1))
         else:
             values[name] = _tidy(numbers)

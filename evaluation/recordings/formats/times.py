@@ -156,4 +156,4 @@ def read_clock(table: Table, column: str) -> np.ndarray:
 
 
 def _median(values: np.ndarray) -> float:
-    return float(pd.Series(values, dtype=float).median())
+    return float(pd.Series(values, dtype=float).dropna().median())

@@ -86,7 +86,7 @@ def test_two_exports_of_one_recording_are_one_person(tmp_path):
         (tmp_path / f"{name}_all_gaze.csv").write_text(gazepoint(places, True))
         (tmp_path / f"{name}_fixations.csv").write_text(gazepoint(places, False))
     (tmp_path / "summary.csv").write_text("Media Name,AOI Name,Fixations (#)\nmill.png,wheel,3\n")
-    (tmp_path / "areas.csv").write_text("name,x,y\nwheel,30,40\nroof,200,10\n")
+    (tmp_path / "areas.csv").write_text("name,x,y\nwheel,.3,.4\nroof,.2,.1\ndoor,.5,.9\n")
     dataset = read_recordings(tmp_path, SCREEN)
     assert dataset.fixations["observer"].tolist() == ["Ann", "Ann", "Bo", "Bo"]
     assert len(dataset.account.files) == 2

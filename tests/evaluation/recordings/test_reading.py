@@ -163,7 +163,7 @@ def test_long_pauses_and_lost_positions_leave_gaps(read, rows):
     ],
 )
 def test_bad_recordings_name_the_cause(read, text, message):
-    with pytest.raises(ValueError, match=f"t.csv.*{message}"):
+    with pytest.raises(ValueError, match=f"p1.csv.*{message}"):
         read(text)
 
 
@@ -185,7 +185,7 @@ def stimuli(tmp_path):
 )
 def test_placement_takes_the_screen_to_the_image(read, rows, stimuli, placement, point, ppd):
     geometry = Geometry(30, (1000, 800), placement=placement)
-    dataset = read("image,x,y\ncat,600,350\ninstructions,5,5\n", "t.csv", geometry, stimuli)
+    dataset = read("image,x,y\ncat,600,350\ninstructions,5,5\n", "p1.csv", geometry, stimuli)
     assert rows(dataset, "x y") == [point]
     assert dataset.images.loc["Cat.png"].tolist() == [400, 200, ppd]
     assert dataset.dropped == {"on other stimuli": 1}
@@ -193,11 +193,11 @@ def test_placement_takes_the_screen_to_the_image(read, rows, stimuli, placement,
 
 def test_screen_pixels_are_never_taken_for_image_pixels(read, tmp_path, exports, stimuli):
     write_dataset(read(exports["tobii.tsv"]), tmp_path / "converted.csv")
-    for name in ("t.csv", "converted.csv"):
+    for name in ("p1.csv", "converted.csv"):
         with pytest.raises(ValueError, match="--placement"):
             read_recordings(tmp_path / name, images=stimuli)
     with pytest.raises(ValueError, match="stretched"):
-        read_recordings(tmp_path / "t.csv", Geometry(placement=(0, 0, 400, 400)), images=stimuli)
+        read_recordings(tmp_path / "p1.csv", Geometry(placement=(0, 0, 400, 400)), images=stimuli)
 
 
 def test_a_centred_origin_has_y_up(read, rows):
