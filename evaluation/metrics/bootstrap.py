@@ -1,7 +1,7 @@
 """95% intervals from redrawing images and observers, with the same draws for every set."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -37,7 +37,7 @@ class Estimate:
 
     def within(self, lowest: float, highest: float) -> "Estimate":
         low, high = np.clip([self.low, self.high], lowest, highest).tolist()
-        return Estimate(self.value, low, high, self.replicates, self.units)
+        return replace(self, low=low, high=high)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The paired difference: what moves both scores alike does not widen its interval."""
@@ -108,15 +108,26 @@ def central_range(values: np.ndarray) -> Estimate:
     return Estimate(*np.quantile(defined, shares).tolist()) if defined.size else Estimate()
 
 
-def share_of_images(passed: np.ndarray, draws: Draws) -> Estimate:
-    """The mean of 0, 1 or NaN for each image. Wilson's interval holds near 100% too."""
-    (share,) = draws.means(passed[:, None])
-    if not (count := int(np.isfinite(passed).sum())):
+def as_share(share: Estimate, count: int) -> Estimate:
+    """A share of `count` outcomes. Its interval is at least Wilson's, which holds at 100% too."""
+    if math.isnan(share.low):
         return share
+    low, high = _wilson(share.value, count)
+    return replace(share, low=min(share.low, low), high=max(share.high, high)).within(0, 1)
+
+
+def share_of_images(passed: np.ndarray, draws: Draws) -> Estimate:
+    """The mean of 0, 1 or NaN for each image, with Wilson's interval."""
+    (share,) = draws.means(passed[:, None])
+    low, high = _wilson(share.value, int(np.isfinite(passed).sum()))
+    return replace(share, low=low, high=high).within(0, 1)
+
+
+def _wilson(share: float, count: int) -> tuple[float, float]:
     z = float(special.ndtri(1 - ALPHA / 2))
-    middle = (count * share.value + z**2 / 2) / (count + z**2)
-    margin = z * math.sqrt(count * share.value * (1 - share.value) + z**2 / 4) / (count + z**2)
-    return Estimate(share.value, middle - margin, middle + margin, share.replicates, share.units)
+    middle = (count * share + z**2 / 2) / (count + z**2)
+    margin = z * math.sqrt(count * share * (1 - share) + z**2 / 4) / (count + z**2)
+    return middle - margin, middle + margin
 
 
 def ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:

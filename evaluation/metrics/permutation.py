@@ -28,8 +28,8 @@ MOST_PER_IMAGE, MOST_PAIRS = 200, 100_000
 class LevelDifference(NamedTuple):
     """For a mean: the two levels' values, their difference and its 95% interval.
 
-    For a distribution, the difference is D. For an agreement, `first` and `second` hold within
-    each level, and the difference is how much less holds between them.
+    For a distribution, the difference is D. For an agreement `_within`, it is between the levels'
+    own agreements; for one `_across`, it is how much less two observers agree across the levels.
     `by_chance` is the difference's median size when the levels are permuted.
     """
 
@@ -168,7 +168,7 @@ class _Tests:
     def of_agreement(
         self, sizes_deg: np.ndarray, rng: np.random.Generator
     ) -> list[LevelDifference]:
-        """Whether two scanpaths are more alike within a level than across; one against one."""
+        """How alike two observers are: in one level against the other, and within against across."""
         pairs, correlations = _pairs_of_observers(self.paths, sizes_deg, rng)
         alike = similarity.score_pairs(self.paths, self.paths, pairs, sizes_deg, clusters=[])
         scores = {"cc": correlations, "scanmatch": alike[:, similarity.SCORES.index("scanmatch")]}
@@ -189,8 +189,11 @@ class _Tests:
                 ratio(((u @ sums) * v).sum(axis=1), ((u @ counts) * v).sum(axis=1))
                 for u, v in ((a, a), (~a, ~a), (a, ~a))
             )
-            result = self._one_sided("agreement", name, (first + second) / 2 - across)
-            results.append(result._replace(first=first[0], second=second[0]))
+            unequal = self._one_sided("agreement", f"{name}_within", abs(first - second))
+            results += [
+                unequal._replace(first=first[0], second=second[0], difference=first[0] - second[0]),
+                self._one_sided("agreement", f"{name}_across", (first + second) / 2 - across),
+            ]
         return results
 
     def _one_sided(self, kind: str, measure: str, statistic: np.ndarray) -> LevelDifference:

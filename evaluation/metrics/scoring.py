@@ -14,6 +14,7 @@ from gazeforage.evaluation.metrics.bootstrap import (
     MIN_SCANPATHS,
     Draws,
     Estimate,
+    as_share,
     ratio,
     share_of_images,
 )
@@ -119,7 +120,10 @@ class _Scorer:
         values = np.column_stack([*tests.values(), alike])
         their_side = self.their_draws.take(pairs[:, 1])
         our_observers = self.our_draws.take(pairs[:, 0]).factors[1]
-        self._add(keys, values, Draws((*their_side.factors, our_observers)).means(values))
+        means = Draws((*their_side.factors, our_observers)).means(values)
+        for column, passed in enumerate(tests.values()):
+            means[column] = as_share(means[column], np.isfinite(passed).sum())
+        self._add(keys, values, means)
         self._break_down(keys, values, pairs[:, 1], np.ones(len(pairs)))
 
     def add_images(self) -> None:
@@ -160,7 +164,7 @@ class _Scorer:
         for key, column, mean in zip(keys, values.T, means, strict=True):
             group, _, kind = key.rpartition(".")
             defined = int(np.isfinite(column).sum())
-            self.scores.estimates[key] = mean.within(0, 1) if kind == "accepted" else mean
+            self.scores.estimates[key] = mean
             self.scores.details[f"{group}.{'tests' if kind == 'accepted' else 'count'}"] = defined
             self.scores.details[f"{group}.undefined"] = len(column) - defined
 

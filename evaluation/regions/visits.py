@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gazeforage.evaluation.metrics.bootstrap import Draws, Estimate, ratio
+from gazeforage.evaluation.metrics.bootstrap import Draws, Estimate, as_share, ratio
 from gazeforage.evaluation.metrics.measures import ScanpathArrays
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.regions.reading import ELSEWHERE, ImageRegions, StudyRegions
@@ -112,6 +112,7 @@ def _means(trials: pd.DataFrame, draws: Draws) -> dict[tuple[str, str], Estimate
         values = rows[list(REGION_MEASURES)].to_numpy(float)
         estimates = draws.take(rows["scanpath"].to_numpy()).means(values)
         for measure, estimate in zip(REGION_MEASURES, estimates, strict=True):
-            highest = 1 if measure in ("fixation_share", "fixated") else np.inf
+            estimate = as_share(estimate, len(rows)) if measure == "fixated" else estimate
+            highest = 1 if measure == "fixation_share" else np.inf
             means[str(region), measure] = estimate.within(0, highest)
     return means

@@ -115,8 +115,10 @@ _LEVEL_TESTS = {
     **TRIAL_LABELS,
     **REGION_LABELS,
     **{name: Label(f"{name.capitalize()} D") for name in MEASURES},
-    "cc": Label("Map correlation of two observers"),
-    "scanmatch": Label("ScanMatch of two observers"),
+    "cc_within": Label("Map correlation within a level"),
+    "cc_across": Label("Map correlation lost across levels"),
+    "scanmatch_within": Label("ScanMatch within a level"),
+    "scanmatch_across": Label("ScanMatch lost across levels"),
 }
 
 

@@ -53,8 +53,8 @@ _LEVELS = (
     "Differences between the levels of {by} were tested with "
     f"{permutation.PERMUTATIONS:,} permutations of whole observers, after taking out each image's "
     "mean: Welch's t of observers' means, D between equally many observers, and the similarity of "
-    "two observers within a level against across levels. Where levels had different images, those "
-    "were permuted too, and the larger p-value was used. The q-values are Benjamini and "
+    "two observers within and across levels. Where levels had different images, those were "
+    "permuted too, and the larger p-value was used. The q-values are Benjamini and "
     "Hochberg's, over all tests of a set."
 )
 _REGIONS = (

@@ -54,13 +54,22 @@ def test_a_true_difference_is_found_in_its_own_measures(design):
         found["low"]["duration_ms"] > 0
         and found["p_value"].drop(["duration_ms", "duration"]).median() > 0.2
     )
-    assert ("cc" in found.index) == (design != "by image")
+    assert ("cc_across" in found.index) == (design != "by image")
 
 
 def test_groups_that_look_at_different_places():
     rng = np.random.default_rng(0)
-    found = differences(rng, *study(rng, "between", moved=2)).loc[["cc", "scanmatch"]]
+    found = differences(rng, *study(rng, "between", moved=2)).loc[["cc_across", "scanmatch_across"]]
     assert (found["p_value"] < 0.01).all() and (found["difference"] > 0.03).all()
+
+
+def test_a_group_whose_observers_agree_less():
+    rng = np.random.default_rng(0)
+    paths, first, sizes = study(rng, "between")
+    paths.points_deg[first[paths.owner]] += rng.normal(0, 2, (first.sum() * LENGTH, 2))
+    found = differences(rng, paths, first, sizes).loc["cc_within"]
+    assert found["first"] - found["second"] == found["difference"] < -0.1
+    assert found["p_value"] < 0.01
 
 
 def test_a_mean_agrees_with_welchs_permutation_test():

@@ -68,6 +68,8 @@ def test_a_set_that_avoids_a_region_differs_from_the_recordings(scanpaths, datas
     assert shares["value"]["people"] == pytest.approx(1 - np.exp(-(35**2) / 2 / 30**2), abs=0.06)
     assert shares["difference_high"]["wide"] < 0
     assert shares["difference_low"]["same"] < 0 < shares["difference_high"]["same"]
+    reached = result.tables()["regions"].query("measure == 'fixated' and set == 'people'").iloc[0]
+    assert reached["low"] < 0.95 < reached["value"]
     assert "region: on 5 images" in str(result)
     with pytest.raises(ValueError, match="--unpaired"):
         compare(scanpaths(1), dataset_folder, regions=spots, unpaired=True, ppd=12)
