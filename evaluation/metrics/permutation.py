@@ -168,7 +168,7 @@ class _Tests:
     def of_agreement(
         self, sizes_deg: np.ndarray, rng: np.random.Generator
     ) -> list[LevelDifference]:
-        """How alike two observers are: in one level against the other, and within against across."""
+        """How alike two observers are, in each level and across the levels."""
         pairs, correlations = _pairs_of_observers(self.paths, sizes_deg, rng)
         alike = similarity.score_pairs(self.paths, self.paths, pairs, sizes_deg, clusters=[])
         scores = {"cc": correlations, "scanmatch": alike[:, similarity.SCORES.index("scanmatch")]}
