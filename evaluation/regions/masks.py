@@ -22,7 +22,7 @@ def read_masks(path: Path, name: str, image: str | None) -> list[Region]:
         raise ValueError(f"cannot read the mask {path}: {error}") from None
     if opaque is not None:
         colours = np.where(opaque, np.maximum(colours, 1), 0)
-    elif colours.all() and (colours == WHITE).any():
+    elif not is_grey and colours.all() and (colours == WHITE).any():
         colours = np.where(colours == WHITE, 0, colours)  # painted on white
     elif is_grey and colours.max() == 255:
         colours = np.where(colours >= 255 - NOISE, 255, colours * (colours > NOISE))
