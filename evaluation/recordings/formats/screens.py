@@ -60,7 +60,7 @@ def cut_by_messages(
     logs = {
         stream: logged_trials(log, recording.geometry.screen_px) for stream, log in messages.items()
     }
-    reader = _Reader(recording, [trial for log in logs.values() for trial in log], options)
+    reader = _ScreenReader(recording, [trial for log in logs.values() for trial in log], options)
     showings = {stream: reader.showings(log) for stream, log in logs.items()}
     everything = [showing for part in showings.values() for showing in part]
     if options.offset and everything and not any(showing.marked[1] for showing in everything):
@@ -71,7 +71,9 @@ def cut_by_messages(
     reader.ask_about_other_screens(everything)
     cut_into_showings(recording, showings)
     if name := reader.variable("observer"):
-        recording.trials["observer"] = recording.values.pop(value_name(name)).astype(str)
+        recording.trials["observer"] = (
+            recording.values.pop(value_name(name)).ffill().bfill().astype(str)
+        )
     stems = [name_forms(name)[3] for name in recording.trials["image"]]
     for name, column in list(recording.values.items()):
         if [name_forms(str(value))[3] for value in column] == stems:
@@ -115,7 +117,7 @@ def cut_into_showings(recording: Recording, showings: Mapping[int, Sequence[Show
     recording.values = recording.values.reindex(streams).reset_index(drop=True).assign(**logged)
 
 
-class _Reader:
+class _ScreenReader:
     """Reads the trials of one file, whose habits show only across them."""
 
     def __init__(
@@ -128,18 +130,19 @@ class _Reader:
         pictures = [picture for trial in trials for picture in trial.pictures]
         self.free_text = all(picture.free_text for picture in pictures)
         shown = Counter(name for trial in trials for name in {p.name for p in trial.pictures})
-        always = {name for name, count in shown.items() if count == len(trials) > 1}
+        always = {name for name, count in shown.items() if count > max(0.8 * len(trials), 1)}
         chosen = self.variable("image")
         # Otherwise a variable names the stimulus only in trials that load no picture.
         self.by_variable = bool(chosen) or self.free_text or always == set(shown)
         needed = self.by_variable or not all(trial.pictures for trial in trials)
         self.naming = chosen or (self._naming_variable() if needed else None)
         varies = self.naming and self.variables[self.naming].nunique() > 1
-        # A picture in every trial, beside others that change, is a cross or a mask.
-        self.cues = always if varies or always != set(shown) else set()
+        # A picture in nearly every trial, beside others that change, is a cross or a mask.
+        beside = sum(any(p.name not in always for p in trial.pictures) for trial in trials)
+        self.cues = always if varies or beside > len(trials) / 2 else set()
         if self.cues:
             cues = listed(sorted(self.cues))
-            recording.notes.append(f"{cues} is in every trial, and is not read as a stimulus.")
+            recording.notes.append(f"{cues} recurs beside the stimuli, and is not read as one.")
 
     def variable(self, role: str) -> str | None:
         """The variable that the user has named for `role`."""
@@ -278,8 +281,9 @@ class _Reader:
             for name in names
             if self.variables[name].str.fullmatch(FILE_NAME, case=False, na=False).any()
         ]
-        found = [name for name in files if self.variables[name].nunique() > 1] or files
-        if len(found) > 1 and len(found := [name for name in found if name in usual] or found) > 1:
+        found = [name for name in files if name in usual] or files
+        found = [name for name in found if self.variables[name].nunique() > 1] or found
+        if len(found) > 1:
             raise MissingSettingError(
                 f"{self.recording.source} names files in the variables {listed(found)}; say which "
                 f"is the stimulus, such as --column image={found[0]}"

@@ -110,6 +110,12 @@ def test_a_cross_in_every_trial_is_no_stimulus(read, rows):
     assert "dot.bmp" in dataset.notes[0]
 
 
+def test_one_picture_for_nearly_all_trials_is_a_stimulus(read):
+    names = ["practice.png", *["room.png"] * 9]
+    trials = (trial(5000 * n, (0, f"!V IMGLOAD FILL {name}")) for n, name in enumerate(names, 1))
+    assert read(asc(*trials)).trials["image"].tolist() == names
+
+
 @pytest.mark.parametrize(
     "names",
     [("old oak.jpg", "young oak.jpg"), ("Art/1.jpg", "City/1.jpg"), ("grün.jpg", "grön.jpg")],
