@@ -247,7 +247,8 @@ def join(recordings: list[Recording]) -> Recording:
     account, dropped, notes = Account(), Counter[str](), defaultdict[str, list[str]](list)
     for recording, start in zip(recordings, starts, strict=False):
         own = recording.trials
-        own = own.assign(image=own["image"].map(short)) if recording.names_are_paths else own
+        if recording.names_are_paths:
+            own = own.assign(image=own["image"].map(short), path=own["image"])
         rows.append(recording.rows.assign(trial=recording.rows["trial"] + start))
         trials.append(own.set_axis(own.index + start))
         values.append(recording.values.reindex(own.index).set_axis(own.index + start))

@@ -1,5 +1,7 @@
 """Finding the recorded stimuli, and taking positions from the screen into their pixels."""
 
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,7 +69,7 @@ def onto_images(
     The trials have the `IMAGE_COLUMNS`, `PLACE_COLUMNS`, `SCREEN_SIZE` and `on_screen`.
     """
     if stimuli.folder is not None:
-        _name_by_files(recording, stimuli)
+        _name_by_files(recording, stimuli, stimuli.folder)
     trials = recording.trials
     trials[SIZE] = stimuli.sizes_of(trials)
     shown = trials["on_screen"] & (placement != "image")
@@ -96,24 +98,40 @@ def onto_images(
     return None
 
 
-def _name_by_files(recording: Recording, stimuli: Stimuli) -> None:
+def _name_by_files(recording: Recording, stimuli: Stimuli, folder: Path) -> None:
     """Call images as their files are called, and use the files' sizes."""
     names = recording.trials["image"]
+    paths = recording.trials.get("path", names).fillna(names)
+    tails = _tails_in(folder, paths.unique())
+    names = names.mask(paths.isin(tails), paths.map(lambda path: tails.get(path, "")))
     found = stimuli.find(names.unique())
     if found.empty:
         raise MissingSettingError(
-            f"{stimuli.folder} has none of the recorded stimuli, such as {names.min()!r}; check "
+            f"{folder} has none of the recorded stimuli, such as {names.min()!r}; check "
             "the folder, or name the stimulus with --image FILE or --column image=NAME"
         )
     if others := sorted(set(names) - set(found.index)):
-        recording.notes.append(f"{stimuli.folder} has no file for {listed(others)}.")
+        recording.notes.append(f"{folder} has no file for {listed(others)}.")
     recording.leave_out_trials(~names.isin(found.index), "on other stimuli")
     trials = recording.trials
-    name, width, height = (column.to_numpy() for _, column in found.loc[trials["image"]].items())
+    name, width, height = (
+        column.to_numpy() for _, column in found.loc[names[trials.index]].items()
+    )
     stated = trials.assign(width=trials["width"].mask(trials["on_screen"]))
     zoom = size_ratio(stated, width, height, recording.source, "its file")
     recording.trials = trials.assign(image=name, width=width * 1.0, height=height * 1.0)
     _move(recording, pd.DataFrame({"left": 0.0, "top": 0.0, "zoom": 1 / zoom}, trials.index))
+
+
+def _tails_in(folder: Path, paths: Iterable[str]) -> dict[str, str]:
+    """The longest end of each path, with at least one folder in it, that is a file in `folder`."""
+    tails = {}
+    for path in paths:
+        parts = [part for part in re.split(r"[/\\:]", path) if part not in ("", ".", "..")]
+        ends = ("/".join(parts[start:]) for start in range(len(parts) - 1))
+        if tail := next((end for end in ends if os.path.isfile(folder / end)), None):  # noqa: PTH113
+            tails[path] = tail
+    return tails
 
 
 def _rectangles(trials: pd.DataFrame, placement: str | tuple[float, ...] | None) -> np.ndarray:

@@ -127,6 +127,14 @@ def test_two_stimuli_never_merge(read, names, form):
     assert len(read(text.encode("cp1252")).images) == 2
 
 
+def test_a_logged_path_finds_its_file_among_namesakes(read, tmp_path):
+    for kind in ("Art", "City"):
+        (tmp_path / kind).mkdir()
+        Image.new("RGB", (800, 600)).save(tmp_path / kind / "1.png")
+    text = asc(trial(5000, (0, "!V IMGLOAD FILL D:\\study\\City\\1.png")))
+    assert list(read(text, images=tmp_path).images.index) == ["City/1.png"]
+
+
 def test_variables_travel_and_can_name_the_stimulus(read):
     def logged(start, cue, scene, speed):
         values = {"cue": cue, "view": scene, "speed": speed, "x": 3}
