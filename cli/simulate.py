@@ -60,6 +60,13 @@ def simulate(
             "--typical", help="The most central of 150 samples: a prediction, and no sample."
         ),
     ] = False,
+    projection: Annotated[
+        str | None,
+        typer.Option(
+            metavar="flat|equirectangular",
+            help="equirectangular: 360-degree pictures, with longitude and latitude in the table.",
+        ),
+    ] = None,
     ppd: Ppd = None,
     seed: Seed = 0,
     jobs: Jobs = None,

@@ -29,7 +29,7 @@ from gazeforage.settings import Viewing, whole_number
 from gazeforage.trials import StimulusTrials
 
 MAX_REPEATS = 10_000
-GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "ppd")
+GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "ppd", "projection")
 OWN_COLUMNS = {
     *(*FIXATION_COLUMNS, "action", "proto_object", "width", "height", "pixels_per_degree"),
     *("time_ms", "fixation", "event", "name", "subject", "t", "length"),  # of samples, and of JSON

@@ -98,6 +98,8 @@ def read_candidates(simulated: Sources, first_is: str | None) -> tuple[list[Cand
         name = _unused(name, taken)
         dataset = replace(_read(source, first_is), name=name)
         model, record, record_files = _origin(source)
+        if record.get("projection", "flat") != "flat":
+            raise ValueError(f"{name} is of 360-degree pictures, and compare measures on flat ones")
         candidates.append(Candidate(name, dataset, dataset, model, _is_plain_sample(record)))
         files += [*files_read(source, ReadOptions()), *record_files]
     return candidates, files

@@ -36,7 +36,7 @@ def run_demo(
         guard.check(path, "picture")
     scene = Scene(sample_scene.sample_image(), model, sample_scene.PPD, name="street.png")
     paths = scene.sample(seed=seed)
-    pictures = render_pictures(scene, paths.images[0], "png")
+    pictures = render_pictures(scene.image, paths.images[0], "png")
     pictures |= render_loop(scene, paths.images[0], paths.viewing, "png", animate=True)
     pictures[".graph.png"] = figure_bytes(paths.plot_graph(), "png")
     Image.fromarray(scene.image).save(buffer := io.BytesIO(), "PNG")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeforage import equirectangular
 from gazeforage.guidance.fixations import ACTION_NAMES, Fixations, positions
 from gazeforage.io.tables import Block
 from gazeforage.perception.images import read_image
@@ -31,6 +32,7 @@ class ImageScanpaths:
     rows: Fixations
     source: Path | NDArray[np.uint8] | None
     labels: Labels | None = None
+    spherical: bool = False  # whether the image is equirectangular
 
     @property
     def geometry(self) -> dict[str, Any]:
@@ -46,6 +48,7 @@ class ImageScanpaths:
         return {
             "image": self.name,
             **{name: rows[name] for name in ("observer", "index", "x", "y")},
+            **self._angle_columns(),
             **{name: rows[name].round(2) for name in ("onset_ms", "duration_ms")},
             "action": np.array(ACTION_NAMES, object)[rows["action"]],
             "proto_object": rows["proto_object"],
@@ -59,6 +62,8 @@ class ImageScanpaths:
 
     def samples(self, tracker: Tracker, frames: FrameGaze | None = None) -> Block:
         """This image's part of the table of gaze samples; or this video's, given its `frames`."""
+        if self.spherical:
+            raise ValueError("gaze samples are for flat pictures")
         paths = []
         for path in self.by_observer():
             number = path["observer"][0]
@@ -88,12 +93,21 @@ class ImageScanpaths:
         x, y = positions(self.rows[self.rows["index"] > 0]).T
         counts = np.histogram2d(y, x, cells[::-1], [(0, self.height), (0, self.width)])[0]
         across, down = sigma_deg * self.ppd * cells / size
-        blurred = cv2.GaussianBlur(counts, (0, 0), across, None, down, cv2.BORDER_REFLECT)
+        if self.spherical:
+            blurred = equirectangular.blurred(counts, sigma_deg)
+        else:
+            blurred = cv2.GaussianBlur(counts, (0, 0), across, None, down, cv2.BORDER_REFLECT)
         density = cv2.resize(blurred, pixels.tolist())
         return density / (density.sum() or 1)
 
     def picture(self) -> NDArray[np.uint8] | None:
         return None if self.source is None else read_image(self.source)
+
+    def _angle_columns(self) -> Block:
+        if not self.spherical:
+            return {}
+        angles = equirectangular.to_angles(positions(self.rows), (self.width, self.height))
+        return dict(zip(("longitude", "latitude"), angles.round(4).T + 0, strict=True))
 
     def _labelled(self, block: Block) -> Block:
         labels = self.labels or {}

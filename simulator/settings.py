@@ -13,6 +13,7 @@ DEFAULT_DURATION_S = 3.0
 MAX_FIXATIONS_PER_IMAGE = 50_000_000
 TEMPERATURES = (0.05, 20.0)
 MAX_HISTORY = 10_000
+PROJECTIONS = ("flat", "equirectangular")
 MOST_FIXATIONS_PER_SECOND = 5  # on average, for the size of a request
 
 
@@ -91,6 +92,11 @@ class Viewing:
     history: tuple[tuple[float, ...], ...] | None = None  # x, y and ms, which is 0 if unknown
     temperature: float = 1.0
     typical: bool = False
+    projection: str = "flat"
+
+    @property
+    def spherical(self) -> bool:
+        return self.projection == "equirectangular"
 
     @classmethod
     def of(cls, observers: int | None = None, **others: Any) -> "Viewing":
@@ -104,7 +110,12 @@ class Viewing:
             "seed": whole_number("seed", self.seed, 0),
             "temperature": checked_temperature(self.temperature),
             "typical": bool(self.typical),
+            "projection": (projection := str(self.projection).lower()),
         }
+        if projection not in PROJECTIONS:
+            raise ValueError(f"projection is {' or '.join(PROJECTIONS)}; got {self.projection!r}")
+        if projection != "flat" and (self.typical or self.history is not None):
+            raise ValueError("typical scanpaths and histories are for flat pictures")
         if self.start is not None:
             if self.history is not None:
                 raise ValueError("give a start or a history, not both: a history has its own start")

@@ -35,6 +35,7 @@ def simulate(
     history: ArrayLike | None = None,
     temperature: float = 1.0,
     typical: bool = False,
+    projection: str = "flat",
     saliency: MapSource | None = None,
     value: MapSource | None = None,
     priority: MapSource | None = None,
@@ -65,6 +66,9 @@ def simulate(
     start, history, temperature, typical
         As in `Scene.sample`: the fixation at onset as (x, y) in pixels, or a scanpath to continue;
         less or more variety than people's (1); and the most typical scanpath instead of a sample.
+    projection
+        "flat", or "equirectangular" for pictures of the whole sphere. The gaze then crosses the
+        seam and the poles, and the table also has `longitude` and `latitude` in degrees.
     saliency, value, priority
         Your own maps, as in `Scene`: an array, a file, or a folder with a file for each image.
     jobs
@@ -92,6 +96,7 @@ def simulate(
         history=history,
         temperature=temperature,
         typical=typical,
+        projection=projection,
     )
     maps = given_maps(saliency=saliency, value=value, priority=priority)
     work, options = ScanpathWork(model, viewing, duration is None, ppd, maps), BatchOptions(jobs)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -104,7 +105,7 @@ def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
         named = {name: values[firsts] for name, values in labels.items()} or None
         geometry = record.geometry[listed[code]]
         parts.append(ImageScanpaths(listed[code], *geometry, rows[own], None, named))
-    return parts
+    return [replace(part, spherical=record.viewing.spherical) for part in parts]
 
 
 def _read_labels(table: "Table", record: Record) -> dict[str, np.ndarray]:

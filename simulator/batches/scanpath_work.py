@@ -18,6 +18,7 @@ from gazeforage.records import record_settings
 from gazeforage.samples import FrameGaze, Tracker
 from gazeforage.scene import Scene
 from gazeforage.settings import MOST_FIXATIONS_PER_SECOND, Viewing
+from gazeforage.sphere_scene import SphereScene
 from gazeforage.variety import CANDIDATES
 from gazeforage.visits import tally_visits
 
@@ -73,7 +74,7 @@ class SimulationOutputs:
 class SimulatedInput(NamedTuple):
     part: ImageScanpaths
     about: dict[str, Any]  # the input's entry in the record
-    scene: Scene | None = None
+    scene: Scene | SphereScene | None = None
     video: "VideoScanpaths | None" = None
 
 
@@ -89,6 +90,12 @@ class ScanpathWork(BatchWork):
     outputs: SimulationOutputs = field(default_factory=SimulationOutputs)
     tracker: Tracker | None = None
 
+    def __post_init__(self) -> None:
+        if self.viewing.spherical and self.ppd is not None:
+            raise ValueError("an equirectangular picture has its own scale; leave out --ppd")
+        if self.viewing.spherical and (self.tracker or self.outputs.graph):
+            raise ValueError("gaze samples and graphs of visits are for flat pictures")
+
     @property
     def map_paths(self) -> list[Path]:
         return [source for source in self.maps.values() if isinstance(source, Path)]
@@ -96,7 +103,7 @@ class ScanpathWork(BatchWork):
     @property
     def draws_loop(self) -> bool:
         """The loop's figure steps through a sample from its start, and can show no other."""
-        return not (self.viewing.history or self.viewing.typical)
+        return not (self.viewing.history or self.viewing.typical or self.viewing.spherical)
 
     def record_settings(self) -> dict[str, Any]:
         return record_settings(self.model, self.viewing) | {
@@ -168,8 +175,8 @@ class ScanpathWork(BatchWork):
         if scene and outputs.plot and task.observers.start == 1:
             from gazeforage.pictures.plot_files import render_loop, render_pictures
 
-            pictures = render_pictures(scene, part, outputs.plot_format)
-            if self.draws_loop:
+            pictures = render_pictures(scene.image, part, outputs.plot_format)
+            if self.draws_loop and isinstance(scene, Scene):
                 viewing = self.viewing
                 pictures |= render_loop(scene, part, viewing, outputs.plot_format, outputs.animate)
             result.files += [(outputs.picture(task.stem, end), p) for end, p in pictures.items()]
@@ -177,9 +184,13 @@ class ScanpathWork(BatchWork):
 
     def open_scene(
         self, image: ImageSource, name: str, ppd: float | None, maps: Mapping[str, MapSource]
-    ) -> Scene:
+    ) -> Scene | SphereScene:
         arrays = {role: load_map(source) for role, source in maps.items()}
-        scene = Scene(image, self.model, ppd, name=name, **arrays)
+        scene = (
+            SphereScene(image, self.model, name=name, **arrays)
+            if self.viewing.spherical
+            else Scene(image, self.model, ppd, name=name, **arrays)
+        )
         for role, source in maps.items():
             if (
                 isinstance(source, Path) and source != self.maps[role]
@@ -197,8 +208,10 @@ class ScanpathWork(BatchWork):
             return SimulatedInput(part, part.geometry, scene)
         from gazeforage.video.simulation import simulate_video
 
-        if viewing.typical or viewing.history:
-            raise ValueError("typical scanpaths and histories are for still images, not for videos")
+        if viewing.typical or viewing.history or viewing.spherical:
+            raise ValueError(
+                "typical scanpaths, histories and projections are for still images, not for videos"
+            )
         maps: dict[str, Any] = {role: load_map(source) for role, source in task.maps.items()}
         video = simulate_video(
             item.path,
@@ -255,6 +268,7 @@ class ScanpathWork(BatchWork):
                 f"one scanpath would have more than {MAX_ROWS_PER_SCANPATH:,} fixations or "
                 "samples; ask for shorter ones"
             )
-        most = FOVEATED_FIXATIONS_PER_TASK if self.model.foveates else FIXATIONS_PER_TASK
+        is_slow = self.model.foveates or self.viewing.spherical  # a landscape for each fixation
+        most = FOVEATED_FIXATIONS_PER_TASK if is_slow else FIXATIONS_PER_TASK
         drawn = fixations * (CANDIDATES if self.viewing.typical else 1)
         return max(drawn / most, (samples + 1) / SAMPLES_PER_TASK)

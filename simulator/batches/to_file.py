@@ -51,6 +51,7 @@ class SimulationOptions(TypedDict, total=False):
     history: ArrayLike | None
     temperature: float
     typical: bool
+    projection: str
     # SimulationOutputs
     samples: PathLike | None
     frame_gaze: PathLike | None
@@ -101,7 +102,7 @@ def simulate_to_file(
         The table of fixations: .csv, .parquet or .json. Its record is written beside it.
     model, ppd, saliency, value, priority
         As in `simulate`.
-    observers, duration, fixations, seed, start, history, temperature, typical
+    observers, duration, fixations, seed, start, history, temperature, typical, projection
         Likewise.
     samples, rate_hz, noise_deg, blinks_per_minute
         A table for gaze samples, and the arguments of `Scanpaths.samples`.
@@ -190,7 +191,9 @@ def _refuse_idle_options(
     if drawing and "plot" not in given:
         raise ValueError("--plot-format and --no-animate are for pictures; add --plot DIR")
     if "animate" in given and not work.draws_loop:
-        raise ValueError("the loop is not drawn with --typical or --like; leave out --[no-]animate")
+        raise ValueError(
+            "the loop is not drawn with --typical, --like or --projection; leave out --[no-]animate"
+        )
     if "frame_gaze" in given and not any(item.is_video for item in items):
         raise ValueError("per-frame gaze is for videos, and no input is one; use --samples")
     for_images = drawing | {name for name in ("graph", "typical") if given.get(name)}

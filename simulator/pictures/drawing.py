@@ -66,7 +66,10 @@ def draw_scanpath(ax: Axes, path: Block, colour: str, size: float = 1.0, label: 
     for action, dashes in (("feed", "-"), ("fly", (0, (3, 1.5)))):
         ends = np.flatnonzero(path["action"] == action)
         ends = ends[ends > 0]
-        xs, ys = (np.c_[v[ends - 1], v[ends], np.full(len(ends), np.nan)].ravel() for v in (x, y))
+        lines = np.c_[x[ends - 1], x[ends], y[ends - 1], y[ends]]
+        if "longitude" in path:
+            lines = _through_the_seam(lines, path["width"])
+        xs, ys = (np.c_[pair, np.full(len(pair), np.nan)].ravel() for pair in np.hsplit(lines, 2))
         ax.plot(xs, ys, color=colour, lw=1.3 * size, ls=dashes, path_effects=edged)
     areas = path["duration_ms"].clip(100, 900) * POINTS2_PER_MS * size**2
     style: dict[str, Any] = {"edgecolors": INK, "linewidths": 0.6 * size, "alpha": 0.9}
@@ -80,6 +83,12 @@ def draw_scanpath(ax: Axes, path: Block, colour: str, size: float = 1.0, label: 
         ax.scatter(x[place], y[place], areas[place], colour, zorder=layer, label=first, **style)
         text: dict[str, Any] = {"ha": "center", "va": "center_baseline", "clip_on": True}
         ax.text(x[place], y[place], number, size=5.5 * size, color=INK, zorder=layer, **text)
+
+
+def _through_the_seam(lines: np.ndarray, width: float) -> np.ndarray:
+    """Rows of two x and two y. One that is shorter through the seam is drawn on both sides."""
+    turn = width * np.round((lines[:, 1] - lines[:, 0]) / width)[:, None]
+    return np.vstack([lines - turn * (0, 1, 0, 0), (lines + turn * (1, 0, 0, 0))[turn[:, 0] != 0]])
 
 
 def plot_scanpaths(

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.pictures.drawing import figure_bytes, plot_heat_map, plot_scanpaths
 from gazeforage.pictures.loop_figure import loop_gif, plot_loop
@@ -12,9 +15,11 @@ from gazeforage.settings import Viewing
 LOOP_INDEX, MOST_ANIMATED = 5, 15
 
 
-def render_pictures(scene: Scene, part: ImageScanpaths, format: str) -> dict[str, bytes]:
+def render_pictures(
+    image: NDArray[np.uint8], part: ImageScanpaths, format: str
+) -> dict[str, bytes]:
     """The content of the scanpaths' and the heat map's files, by the end of their names."""
-    part = replace(part, source=scene.image)
+    part = replace(part, source=image)
     figures = {"scanpaths": plot_scanpaths(part), "heatmap": plot_heat_map(part)}
     return {f".{name}.{format}": figure_bytes(figure, format) for name, figure in figures.items()}
 

@@ -37,6 +37,7 @@ EFFECTS = {
         *("--repeats 2", "--model paper", "--seed 1", "--temperature 0.5", "--typical"),
         *("--first-is onset", "--samples s.csv", "--graph g", "--plot p", "--value ../map.npy"),
     ],
+    "simulate ../room.png -o o.csv --model centre --observers 1": ["--projection equirectangular"],
     "saliency ../a.png -o m": ["--output n", "--model centre", "--features"],
     "saliency ../a.png -o m --model human": ["--ppd 5"],
     "find-text ../a.png -o b.csv --looks l.csv": [
@@ -58,6 +59,10 @@ REFUSALS = {
         "--like ../study": "not both",
         "--repeats 2": "for --like",
         "--first-is onset": "for --like",
+        "--projection cube": "flat or equirectangular",
+        "--projection equirectangular --ppd 5": "its own scale",
+        "--projection equirectangular --samples s.csv": "for flat pictures",
+        "--projection equirectangular --graph g": "for flat pictures",
         "--start 10": "X,Y in pixels",
         "--typical --plot p --no-animate": "not drawn",
     },
@@ -98,6 +103,7 @@ def inputs(tmp_path_factory):
     )
     rows = [f"a.png,anna,{index},{40 * index},30" for index in range(1, 6)]
     (folder / "study" / "fixations.csv").write_text("\n".join(["image,observer,index,x,y", *rows]))
+    Image.fromarray(street[:400:4, ::4]).save(folder / "room.png")
     np.save(folder / "map.npy", np.eye(3))
     with VideoWriter(folder / "clip.mp4") as writer:
         for frame in range(8):
