@@ -10,7 +10,7 @@ import numpy as np
 
 from gazeforage.robot.frame_clock import LONGEST_RUN_S
 
-MOST_DETECTIONS = 1000
+MOST_DETECTIONS = 300
 
 
 @dataclass(frozen=True)
