@@ -13,6 +13,7 @@ from gazeforage.batches.work import BatchTask
 from gazeforage.io.inputs import InputFile
 from gazeforage.records import trial_settings
 from gazeforage.schedules import Schedule
+from gazeforage.sphere_scene import SphereScene
 from gazeforage.trials import StimulusTrials, simulate_trials
 
 
@@ -64,6 +65,7 @@ class TrialWork(ScanpathWork):
         scene = (
             None if item.is_video else self.open_scene(item.path, item.name, item.ppd, task.maps)
         )
+        assert not isinstance(scene, SphereScene)  # recorded trials are of flat pictures
         if scene:
             _check_size(trials, scene.width, scene.height)
         stimulus = scene or item.path
