@@ -13,7 +13,7 @@ from gazeforage.evaluation.fitting.free_parameters import (
     Vector,
     spatial_names,
 )
-from gazeforage.evaluation.fitting.hierarchy import PRIOR_SPREAD, MixedModel, Prior, QuadraticTrials
+from gazeforage.evaluation.fitting.hierarchy import MixedModel, Prior, QuadraticTrials
 from gazeforage.evaluation.fitting.recorded import Recorded, in_threads
 from gazeforage.evaluation.fitting.scores import bits_by_trial, mean_bits
 from gazeforage.evaluation.fitting.uncertainty import StandardErrors, holm
@@ -149,7 +149,7 @@ class GroupFitter:
 
     def _maximise(self) -> MixedModel:
         points = np.tile(self.free.origin, (len(self.cells), 1))
-        means, spread = self.free.origin, np.full(len(self.free.names), PRIOR_SPREAD)
+        means, spread = self.free.origin, self.prior.sd / 5
         for _ in range(MOST_ROUNDS):
             mixed = MixedModel(self._expand(points), self.prior, spread)
             mixed.estimate_spread()

@@ -16,7 +16,7 @@ from gazeforage.evaluation.fitting.uncertainty import StandardErrors, clustered_
 
 # The spread between observers is estimated as if one more of them lay this far from the mean.
 # That keeps it above zero, where every observer would be given the mean with no uncertainty.
-PRIOR_SPREAD = 0.25
+PRIOR_SPREAD = 0.1
 SPREAD_ROUNDS = 40
 
 Integers = NDArray[np.int64]

@@ -96,13 +96,13 @@ def fit(
     >>> import tempfile
     >>> from PIL import Image
     >>> import gazeforage as gf
-    >>> level = gf.load_model("levy").with_parameters({"all.horizontal": 3.0})
+    >>> level = gf.load_model("levy").with_parameters({"fly.horizontal": 3.0})
     >>> with tempfile.TemporaryDirectory() as photos:
     ...     Image.fromarray(gf.sample_image()).save(f"{photos}/street.png")
     ...     Image.fromarray(gf.sample_image()[:, ::-1]).save(f"{photos}/mirrored.png")
     ...     table = gf.simulate(photos, level, observers=30).to_frame()
     ...     result = gf.fit(gf.read_recordings(table, images=photos), "levy")
-    >>> round(result.model.walk["all.horizontal"]), result.gain.mean > 0
+    >>> round(result.model.walk["fly.horizontal"]), result.gain.mean > 0
     (3, True)
     """
     held = [hold] if isinstance(hold, str) else hold

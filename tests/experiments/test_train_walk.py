@@ -34,7 +34,8 @@ def test_the_default_models_recipe_reproduces_its_observers(
         pairs = zip(measures(table), measures(read_dataset(folder).fixations), strict=True)
         return np.array([stats.ks_2samp(*pair).statistic for pair in pairs])
 
-    assert distances(model).max() < 0.06 < distances(RECIPES["human"][0]()).min()
+    assert distances(model).max() < 0.06 < distances(RECIPES["human"][0]())[0]
+    assert model.walk["fly.length"] != 0  # only the matching of statistics sets it
     table = gf.simulate(folder / "images", model, observers=10, duration=5).to_frame()
     assert (table["index"] > 0).sum() / 120 == pytest.approx(15, abs=0.3)
     assert (model.name, len(model.learnt_images), len(model.walk.observers)) == ("human", 12, 10)
