@@ -10,7 +10,7 @@ from gazeforage.guidance import walk
 from gazeforage.guidance.density import BASIC_TERMS, TERMS
 from gazeforage.guidance.landscape import Landscape, View
 from gazeforage.guidance.memory import FEED, FLY
-from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.guidance.parameters import DURATION, WalkParameters
 from gazeforage.guidance.replay import ReplayedShifts, Variants, replay
 
 _OTHER_TERMS = [term for term in TERMS if term not in BASIC_TERMS]
@@ -110,8 +110,17 @@ def _as_every_kind(
     return replay_shifts(parameters, trials.take(scanpaths), kinds)
 
 
+def _with_distinct_kinds(parameters: WalkParameters) -> WalkParameters:
+    """Kinds that differ only in their durations look at the same places, so one stands for all."""
+    spatial = parameters.weights[:, :, :DURATION]
+    if len(spatial) > 1 and (spatial == spatial[0]).all():
+        return replace(parameters, observers=parameters.observers[:1])
+    return parameters
+
+
 def bits_over_uniform(parameters: WalkParameters, trials: Trials) -> Doubles:
     """What each scored shift of unknown observers gains over a uniform density."""
+    parameters = _with_distinct_kinds(parameters)
     steps = forward(_as_every_kind(parameters, trials)[0])[0]
     so_far = steps.reshape(len(trials.views), len(parameters.observers), -1).cumsum(2)
     log_chance = np.diff(np.logaddexp.reduce(so_far, 1), prepend=np.log(so_far.shape[1]))
@@ -121,6 +130,7 @@ def bits_over_uniform(parameters: WalkParameters, trials: Trials) -> Doubles:
 
 def next_cell_chances(parameters: WalkParameters, history: Trials) -> Doubles:
     """(rows, columns): where the gaze goes after the one scanpath in `history`."""
+    parameters = _with_distinct_kinds(parameters)
     replayed, eye = _as_every_kind(parameters, history)
     steps, belief, _ = forward(replayed)
     evidence = steps.sum(1)

@@ -43,7 +43,7 @@ class GroupFit:
         `level`, `other`, `parameter`, the `difference` of level less other, `low`, `high`, `p`,
         and `p_holm`, which is adjusted for all tests in the table.
     observers : DataFrame
-        `observer`, `level`, `parameter` and `value`: each observer's partially pooled values.
+        `observer`, `level`, `parameter`, `value`, `low` and `high`, partially pooled.
     models : dict of str to Model
         The typical observer of each level, ready to simulate.
     """
@@ -116,13 +116,6 @@ class GroupFitter:
             high=values_at(points + margins),
             determined=np.broadcast_to(self.free.is_determined(variances), points.shape),
         )
-        observers = self._table(
-            {
-                "observer": [self.people[person] for person, _ in self.cells],
-                "level": [self.levels[level] for _, level in self.cells],
-            },
-            value=values_at(self._cell_points(mixed)),
-        )
         models = {
             level: replace(
                 model,
@@ -132,7 +125,7 @@ class GroupFitter:
             for level, point in zip(levels, points, strict=True)
         }
         differences = self._differences(levels, points, pairs, difference_errors)
-        return GroupFit(column, estimates, differences, observers, models)
+        return GroupFit(column, estimates, differences, self._cell_table(), models)
 
     def held_out_bits(self, folds: Sequence[Collection[str]]) -> pd.Series:
         """Bits on each fold's images, from each cell's parameters as the other images give them."""
@@ -197,6 +190,26 @@ class GroupFitter:
     def _cell_points(self, mixed: MixedModel) -> Vector:
         return np.array(
             [mixed.means[level] + mixed.offsets[person] for person, level in self.cells]
+        )
+
+    def _cell_table(self) -> pd.DataFrame:
+        mixed, values_at, (people, levels) = (
+            self.mixed,
+            self.free.values_at,
+            np.array([*self.cells]).T,
+        )
+        count = len(self.free.names)
+        of_level = np.split(np.eye(len(self.levels) * count), len(self.levels), axis=1)
+        variances = np.array([mixed.offset_variances(weights) for weights in of_level])
+        points, margins = self._cell_points(mixed), 1.96 * np.sqrt(variances[levels, people])
+        return self._table(
+            {
+                "observer": [self.people[p] for p in people],
+                "level": [self.levels[v] for v in levels],
+            },
+            value=values_at(points),
+            low=values_at(points - margins),
+            high=values_at(points + margins),
         )
 
     def _observer_points(self) -> Vector:

@@ -14,9 +14,6 @@ from scipy.linalg import block_diag
 from gazeforage.evaluation.fitting.free_parameters import Vector
 from gazeforage.evaluation.fitting.uncertainty import StandardErrors, clustered_errors
 
-# The spread between observers is estimated as if one more of them lay this far from the mean.
-# That keeps it above zero, where every observer would be given the mean with no uncertainty.
-PRIOR_SPREAD = 0.1
 SPREAD_ROUNDS = 40
 
 Integers = NDArray[np.int64]
@@ -59,10 +56,15 @@ class MixedModel:
         self._solve(spread)
 
     def estimate_spread(self) -> None:
-        """Restricted maximum likelihood, by expectation maximisation."""
+        """Restricted maximum likelihood, by expectation maximisation.
+
+        The likelihood is multiplied by each spread. That keeps one that the data hardly bound
+        away from zero, where every observer would be given the mean with no uncertainty.
+        """
         for _ in range(SPREAD_ROUNDS):
             squares = (self.offsets**2 + self.offset_variances()).sum(0)
-            self._solve(np.sqrt((squares + PRIOR_SPREAD**2) / (len(self.offsets) + 1)))
+            spread = np.sqrt(squares / max(len(self.offsets) - 1, 1))
+            self._solve(np.minimum(spread, self.prior.sd / 2))
 
     def offset_variances(self, with_means: Vector | float = 0.0) -> Vector:
         """Of each offset or, given the (levels x parameters, parameters) weights of a mean, of

@@ -69,7 +69,7 @@ def run_studies(dataset: Dataset, design: StudyDesign) -> Iterator[pd.DataFrame]
                 "covered_pooled": _covered(fit.estimates.reset_index(), true),
                 "rejected": fit.groups.differences.set_index("parameter")["p"] < SIGNIFICANCE,
                 "any_finding": len(fit.groups.findings) > 0,
-                "observer_r": _observer_correlations(fit.groups.observers, free, points),
+                **_of_observers(fit.groups.observers, free, points),
             }
         )
         yield table.loc[free.names].rename_axis("parameter")
@@ -79,7 +79,9 @@ def recovery_table(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """For each parameter, and over all: correlations, coverage and false positives."""
     studies = pd.concat(tables)
     groups = studies.groupby("parameter", sort=False)
-    table = groups[["observer_r", "covered", "covered_pooled", "rejected"]].mean()
+    table = groups[
+        ["observer_r", "covered", "covered_pooled", "covered_observers", "rejected"]
+    ].mean()
     correlations = [rows["true"].corr(rows["fitted"]) for _, rows in groups]
     table.insert(0, "study_r", correlations)
     table.loc["all parameters"] = table.iloc[:, 2:].mean()
@@ -125,6 +127,13 @@ def _covered(estimates: pd.DataFrame, true: pd.Series) -> pd.Series:
     return inside.groupby(estimates["parameter"]).mean()
 
 
-def _observer_correlations(fitted: pd.DataFrame, free: FreeParameters, points: Vector) -> pd.Series:
-    values = fitted.pivot_table("value", "observer", "parameter").rename(int)
-    return values.corrwith(pd.DataFrame(free.values_at(points), columns=free.names))
+def _of_observers(
+    fitted: pd.DataFrame, free: FreeParameters, points: Vector
+) -> dict[str, pd.Series]:
+    true = pd.DataFrame(free.values_at(points), columns=free.names)
+    value, low, high = (
+        fitted.pivot_table(column, "observer", "parameter").rename(int).reindex_like(true)
+        for column in ("value", "low", "high")
+    )
+    covered = (low <= true) & (true <= high)
+    return {"observer_r": value.corrwith(true), "covered_observers": covered.mean()}

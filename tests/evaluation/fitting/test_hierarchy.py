@@ -42,4 +42,4 @@ def test_the_group_test_keeps_its_level_and_the_spread_is_recovered(within):
         )
         spreads.append(mixed.spread)
     assert 0.01 < np.mean(rejected) < 0.07
-    assert np.mean(spreads) == pytest.approx(0.54, abs=0.05)
+    assert np.mean(spreads) == pytest.approx(np.sqrt(0.5**2 + 0.3**2 / (1 + within)), rel=0.1)
