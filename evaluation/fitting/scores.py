@@ -178,7 +178,8 @@ def bits_by_trial(walk: WalkParameters, recordings: Iterable[Recorded]) -> pd.Da
             (recorded.image, str(recorded.people[i]), counts[i], sums[i] / counts[i])
             for i in np.flatnonzero(counts)
         ]
-    return pd.DataFrame(rows, columns=["image", "observer", "fixations", "bits"])
+    types = {"image": str, "observer": str, "fixations": int, "bits": float}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 def mean_bits(trials: pd.DataFrame, by: str = "image") -> pd.Series:
