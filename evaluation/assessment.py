@@ -19,7 +19,7 @@ from gazeforage.evaluation.regions.visits import has_onsets, visit_regions
 from gazeforage.evaluation.results import BlindBaseline, Results, ScoredSet
 from gazeforage.evaluation.sets import (
     BLIND,
-    Candidate,
+    CandidateSet,
     ComparisonSettings,
     MatchedSets,
     Progress,
@@ -71,7 +71,7 @@ def _score_sets(
         _paths(people, shown), extents[: len(shown)], sets.paired, settings.seed
     )
 
-    def scored(one: Candidate) -> ScoredSet:
+    def scored(one: CandidateSet) -> ScoredSet:
         dataset = one.selected
         images = shown if sets.paired or one is sets.human else dataset.images.index
         paths = reference.paths if one is sets.human else _paths(dataset, images)
@@ -109,7 +109,7 @@ def _score_sets(
     )
 
 
-def _label(one: Candidate) -> str:
+def _label(one: CandidateSet) -> str:
     """A model with a name like `human` must not be taken for the people beside it."""
     misleading = one.name == "human" or (one.model and one.name.casefold().startswith("human"))
     return f"{one.name} (model)" if misleading else one.name
@@ -129,7 +129,7 @@ def _test_levels(one: ScoredSet, results: Results, column: str, levels: list[str
     """Every pair of levels in one set, with the false discovery rate held over all its tests."""
     from scipy.stats import false_discovery_control
 
-    measures, level = _tested_measures(one, results.regions), level_of_trials(one.dataset, column)
+    measures, level = _tested_measures(one, results.regions), _level_of_trials(one.dataset, column)
     rows = []
     for first, second in combinations([name for name in levels if name in level], 2):
         chosen = np.flatnonzero(np.isin(level, [first, second]))
@@ -153,7 +153,7 @@ def _test_levels(one: ScoredSet, results: Results, column: str, levels: list[str
     return tests.assign(measure=names[0], region=names[2])
 
 
-def level_of_trials(dataset: Dataset, column: str) -> np.ndarray:
+def _level_of_trials(dataset: Dataset, column: str) -> np.ndarray:
     """The level of each scanpath."""
     parts = [
         part.trials[SCANPATH].assign(level=name) for name, part in dataset.groups(column).items()

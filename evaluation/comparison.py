@@ -220,7 +220,7 @@ def figure_format(name: str) -> str:
     return format
 
 
-def _image_sizes(candidates: list[sets.Candidate]) -> pd.DataFrame | None:
+def _image_sizes(candidates: list[sets.CandidateSet]) -> pd.DataFrame | None:
     """A simulation tells how large the images are, where the recordings do not."""
     if not candidates:
         return None

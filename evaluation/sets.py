@@ -45,7 +45,7 @@ class ComparisonSettings:
         return alignment.selected(dataset, self.first_fixation, self.first)
 
 
-class Candidate(NamedTuple):
+class CandidateSet(NamedTuple):
     """A set to score. `whole` keeps the fixations that `selected` lacks, which count on video.
 
     `model` made it, if that is known, and it follows that model's density if `has_density`.
@@ -64,8 +64,8 @@ class Candidate(NamedTuple):
 class MatchedSets:
     """`donors` are the human scanpaths for the image-blind baseline, on any images."""
 
-    candidates: list[Candidate]
-    human: Candidate
+    candidates: list[CandidateSet]
+    human: CandidateSet
     donors: Dataset
     paired: bool
     clips: set[str]
@@ -79,7 +79,7 @@ class MatchedSets:
         result = {}
         for level, people in selected.items():
             candidates = [levels[level] for levels in split if level in levels]
-            human = Candidate(PEOPLE, whole[level], people)
+            human = CandidateSet(PEOPLE, whole[level], people)
             matched = replace(self, human=human, candidates=candidates, donors=people, notes=[])
             result[level] = matched.on_shared_images() if self.paired else matched
         return result
@@ -91,7 +91,9 @@ class MatchedSets:
         return replace(self, human=human, candidates=candidates)
 
 
-def read_candidates(simulated: Sources, first_is: str | None) -> tuple[list[Candidate], list[Path]]:
+def read_candidates(
+    simulated: Sources, first_is: str | None
+) -> tuple[list[CandidateSet], list[Path]]:
     """The sets as they are, and the files that were read."""
     candidates, files, taken = [], [], {PEOPLE, BLIND, CENTRE}
     for name, source in _named(simulated):
@@ -100,13 +102,13 @@ def read_candidates(simulated: Sources, first_is: str | None) -> tuple[list[Cand
         model, record, record_files = _origin(source)
         if record.get("projection", "flat") != "flat":
             raise ValueError(f"{name} is of 360-degree pictures, and compare measures on flat ones")
-        candidates.append(Candidate(name, dataset, dataset, model, _is_plain_sample(record)))
+        candidates.append(CandidateSet(name, dataset, dataset, model, _is_plain_sample(record)))
         files += [*files_read(source, ReadOptions()), *record_files]
     return candidates, files
 
 
 def match_sets(
-    candidates: list[Candidate], people: Dataset, ppd: float | None, settings: ComparisonSettings
+    candidates: list[CandidateSet], people: Dataset, ppd: float | None, settings: ComparisonSettings
 ) -> MatchedSets:
     """Bring the sets into the human data's pixels and degrees, and apply the rules to all."""
     alignment.require_scale(people)
@@ -121,7 +123,7 @@ def match_sets(
         candidate._replace(whole=dataset, selected=settings.select(dataset))
         for candidate, dataset in zip(candidates, datasets, strict=True)
     ]
-    human = Candidate(PEOPLE, people, settings.select(people))
+    human = CandidateSet(PEOPLE, people, settings.select(people))
     if settings.by is not None:
         _check_levels(human.selected, settings.by)
     sets = MatchedSets(candidates, human, human.selected, paired, clips, [], list(people.notes))
@@ -146,7 +148,7 @@ def without_learnt_images(sets: MatchedSets, baselines: Sequence["Model"]) -> Ma
     if not learnt:
         return sets
 
-    def cut(one: Candidate) -> Candidate:
+    def cut(one: CandidateSet) -> CandidateSet:
         whole, selected = (
             data.without(data.fixations["image"].isin(learnt), LEARNT_REASON)
             for data in (one.whole, one.selected)
@@ -194,7 +196,7 @@ def with_baselines(
         name = _unused(model.name, taken)
         counted = partial(on_progress, f"Simulating {name}")
         dataset = replace(simulate_like(trials, model, settings.seed, counted), name=name)
-        candidates.append(Candidate(name, dataset, settings.select(dataset), model, True))
+        candidates.append(CandidateSet(name, dataset, settings.select(dataset), model, True))
     return replace(sets, candidates=candidates)
 
 
@@ -251,7 +253,7 @@ def _check_levels(people: Dataset, column: str) -> None:
         )
 
 
-def _levels_of(one: Candidate, column: str, levels: list[str]) -> dict[str, Candidate]:
+def _levels_of(one: CandidateSet, column: str, levels: list[str]) -> dict[str, CandidateSet]:
     if not has_column(one.selected, column):
         return dict.fromkeys(levels, one)
     whole, selected = one.whole.groups(column), one.selected.groups(column)

@@ -138,11 +138,17 @@ class _Tests:
                 continue
             margin = self._margin(adjusted[:, n], min(n_a[0, n], n_b[0, n]))
             difference = shifts[0, n]
-            first, second = middle[n] + difference / 2, middle[n] - difference / 2
             results.append(
                 LevelDifference(
-                    *("mean", str(name), difference, self._p_value(t[:, n]), _chance(shifts[:, n])),
-                    *(first, second, difference - margin, difference + margin),
+                    kind="mean",
+                    measure=str(name),
+                    difference=difference,
+                    p_value=self._p_value(t[:, n]),
+                    by_chance=_chance(shifts[:, n]),
+                    first=middle[n] + difference / 2,
+                    second=middle[n] - difference / 2,
+                    low=difference - margin,
+                    high=difference + margin,
                 )
             )
         return results
@@ -177,13 +183,10 @@ class _Tests:
             if not (defined := np.isfinite(values)).any():
                 continue
             by_image = pd.Series(values[defined]).groupby(self.paths.image[pairs[defined, 0]])
-            adjusted = values[defined] - by_image.transform("mean").to_numpy() + by_image.obj.mean()
+            adjusted = values[defined] - by_image.transform("mean").to_numpy() + np.nanmean(values)
             cells, a = self.permutations.cell[pairs[defined]].T, self.permutations.in_first
             sums, counts = (
-                sparse.csr_array(
-                    (np.tile(v, 2), (cells.ravel(), cells[::-1].ravel())), a.shape[1:] * 2
-                )
-                for v in (adjusted, np.ones(len(adjusted)))
+                _between_cells(v, cells, a.shape[1]) for v in (adjusted, np.ones(len(adjusted)))
             )
             first, second, across = (
                 ratio(((u @ sums) * v).sum(axis=1), ((u @ counts) * v).sum(axis=1))
@@ -250,6 +253,12 @@ def _moments(members: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
     mean = ratio(members @ known, count)
     spread = (ratio(members @ known**2, count) - mean**2).clip(0)
     return mean, ratio(spread, count - 1), count
+
+
+def _between_cells(values: np.ndarray, cells: np.ndarray, count: int) -> sparse.csr_array:
+    """The symmetric sums of pairs' `values`, whose two cells are the rows of `cells`."""
+    one_way = sparse.csr_array((values, tuple(cells)), (count, count))
+    return one_way + one_way.T
 
 
 def _chance(differences: np.ndarray) -> float:

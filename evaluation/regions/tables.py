@@ -30,6 +30,7 @@ _HEADINGS = {
     "points": "polygon vertices corners coordinates",
     "mask": "mask_file",
     "part": "id region_id aoi_id",
+    "shape": "shape_type type",
 }
 _KNOWN = [key for role, others in _HEADINGS.items() for key in (role, *others.split())]
 _KNOWN += [f"{axis}{mark}{n}" for axis in "xy" for mark in ("", "_") for n in range(5)]
@@ -44,7 +45,7 @@ _SHAPES: dict[str, Callable[..., np.ndarray]] = {
     "x y width height": lambda x, y, w, h: box(x, y, x + w, y + h),
 }
 _NUMBER = r"[-+]?\d+(?:\.\d+)?"
-EVERY_IMAGE = ("*", "all")
+_EVERY_IMAGE, _ROUND = ("*", "all"), ("ellipse", "oval", "circle")
 
 
 def read_region_table(source: Path | pd.DataFrame) -> list[Region]:
@@ -61,12 +62,14 @@ def read_region_table(source: Path | pd.DataFrame) -> list[Region]:
     for place, numbers in _joined_corners(table, rows):
         where = f"{table.path}, {'line' if table.separator else 'row'} {table.cells.index[place]}"
         cells, name, image = table.cells.iloc[place], names.iloc[place], images.iloc[place]
-        image = None if image.casefold() in ("", *EVERY_IMAGE) else image
+        image = None if image.casefold() in ("", *_EVERY_IMAGE) else image
         if mask := cells.get("mask"):
             regions += read_masks(Path(table.path).parent / mask, name, image)
             continue
         try:
-            shape = Polygon(_corners(numbers, cells.get("points", "")))
+            corners = _corners(numbers, cells.get("points", ""))
+            is_round = cells.get("shape", "").casefold() in _ROUND and len(corners) == 4
+            shape = Polygon(_inscribed(corners) if is_round else corners)
         except ValueError as error:
             raise ValueError(f"{where}: cannot read the region {name}: {error}") from None
         regions.append(Region(name, image, shape, where))
@@ -106,7 +109,7 @@ def _with_roles(table: Table) -> Table:
 
 
 def _is_numeric(role: str) -> bool:
-    return role not in ("image", "region", "points", "mask", "part")
+    return role not in ("image", "region", "points", "mask", "part", "shape")
 
 
 def _texts(table: Table, role: str) -> pd.Series:
@@ -124,6 +127,11 @@ def _joined_corners(table: Table, rows: list[dict]) -> Iterator[tuple[int, dict]
         places = list(members)
         corners = {f"{axis}{n}": rows[n].get(axis) for n in places for axis in "xy"}
         yield places[0], corners if isinstance(label, tuple) else rows[places[0]]
+
+
+def _inscribed(corners: np.ndarray) -> np.ndarray:
+    (x, y), (width, height) = corners.mean(axis=0), np.ptp(corners, axis=0)
+    return ellipse(x, y, width / 2, height / 2)
 
 
 def _corners(numbers: dict[str, float], text: str) -> np.ndarray:

@@ -6,20 +6,20 @@ from collections import defaultdict
 from gazeforage.evaluation.metrics.measures import MEASURES
 from gazeforage.evaluation.metrics.scoring import LIKELIHOOD
 from gazeforage.evaluation.report import text_tables, verdict
-from gazeforage.evaluation.report.labels import Label
+from gazeforage.evaluation.report.labels import ScoreLabel
 from gazeforage.evaluation.results import Results
 
 WIDTH = 96
 _SCORES = {
-    "classifier.auc": Label("classifier AUC"),
-    LIKELIHOOD: Label("likelihood, bits", ".2f"),
-    "amplitude.ks_distance": Label("amplitude D"),
-    "amplitude.per_scanpath.accepted": Label("  tests passed, per scanpath", ".0%"),
-    "amplitude.per_image.accepted": Label("  tests passed, per image", ".0%"),
-    **{f"{name}.ks_distance": Label(f"{name} D") for name in list(MEASURES)[1:]},
-    "returns.any": Label("returns", ".1%"),
-    "similarity.scanmatch.mean": Label("ScanMatch"),
-    "maps.cc.mean": Label("map correlation"),
+    "classifier.auc": ScoreLabel("classifier AUC"),
+    LIKELIHOOD: ScoreLabel("likelihood, bits", ".2f"),
+    "amplitude.ks_distance": ScoreLabel("amplitude D"),
+    "amplitude.per_scanpath.accepted": ScoreLabel("  tests passed, per scanpath", ".0%"),
+    "amplitude.per_image.accepted": ScoreLabel("  tests passed, per image", ".0%"),
+    **{f"{name}.ks_distance": ScoreLabel(f"{name} D") for name in list(MEASURES)[1:]},
+    "returns.any": ScoreLabel("returns", ".1%"),
+    "similarity.scanmatch.mean": ScoreLabel("ScanMatch"),
+    "maps.cc.mean": ScoreLabel("map correlation"),
 }
 
 

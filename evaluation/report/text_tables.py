@@ -11,7 +11,7 @@ from gazeforage.evaluation.report.labels import (
     MAIN_SCORES,
     REGION_LABELS,
     UNDEFINED,
-    Label,
+    ScoreLabel,
     level_test_label,
 )
 from gazeforage.evaluation.results import BlindBaseline, Results, ScoredSet
@@ -27,7 +27,7 @@ class Cell(NamedTuple):
     notable: bool = False
 
     @classmethod
-    def of(cls, estimate: Estimate, label: Label, is_difference: bool = False) -> "Cell":
+    def of(cls, estimate: Estimate, label: ScoreLabel, is_difference: bool = False) -> "Cell":
         notable = is_difference and (estimate.low > 0 or estimate.high < 0)
         return cls(label.number(estimate.value), label.interval(estimate), notable)
 
@@ -67,7 +67,7 @@ def in_order(results: Results) -> list[ScoredSet | BlindBaseline]:
     return [results.human, *results.ranking, results.blind]
 
 
-def scores(results: Results, labels: Mapping[str, Label] = MAIN_SCORES) -> TextTable:
+def scores(results: Results, labels: Mapping[str, ScoreLabel] = MAIN_SCORES) -> TextTable:
     rows = [
         (one.label, [Cell.of(one.scores[key], label) for key, label in labels.items()])
         for one in in_order(results)
@@ -139,7 +139,7 @@ def level_tests(results: Results, one: ScoredSet) -> dict[str, TextTable]:
 
 
 def _level_test_row(test: dict) -> tuple[str, list[Cell]]:
-    label, share = level_test_label(test["measure"], test["region"]), Label("", ".4f")
+    label, share = level_test_label(test["measure"], test["region"]), ScoreLabel("", ".4f")
     sides = [
         Cell("" if math.isnan(test[s]) else label.number(test[s])) for s in ("first", "second")
     ]

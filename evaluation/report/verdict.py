@@ -14,7 +14,7 @@ PER_IMAGE = "amplitude.per_image.accepted"
 MOST_NAMED = 6
 
 
-class Finding(StrEnum):
+class AmplitudeFinding(StrEnum):
     """How a set's saccade amplitudes stand to people's."""
 
     TOO_FEW = "too few scanpaths"
@@ -24,18 +24,22 @@ class Finding(StrEnum):
     UNSETTLED = "unsettled"
 
 
-def amplitude_finding(model: ScoredSet, results: Results) -> Finding:
+def amplitude_finding(model: ScoredSet, results: Results) -> AmplitudeFinding:
     distance = model.scores["amplitude.ks_distance"]
     passed, usual = model.scores[PER_IMAGE], results.human.scores[PER_IMAGE]
     if math.isnan(distance.low):
-        return Finding.TOO_FEW
+        return AmplitudeFinding.TOO_FEW
     if distance.low > 0 and distance.high > MARGIN_D:
-        return Finding.DIFFER
+        return AmplitudeFinding.DIFFER
     if (passed - usual).high < 0:
-        return Finding.DIFFER_BY_IMAGE
+        return AmplitudeFinding.DIFFER_BY_IMAGE
     least = (1 - ALPHA if math.isnan(usual.value) else usual.value) - MARGIN_PER_IMAGE
     holds_by_image = not results.paired or len(results.images) == 1 or passed.low >= least
-    return Finding.MATCH if distance.high <= MARGIN_D and holds_by_image else Finding.UNSETTLED
+    return (
+        AmplitudeFinding.MATCH
+        if distance.high <= MARGIN_D and holds_by_image
+        else AmplitudeFinding.UNSETTLED
+    )
 
 
 def headline(results: Results) -> list[str]:
@@ -60,16 +64,16 @@ def _paragraphs(results: Results, models: list[ScoredSet]) -> list[str]:
 def _amplitudes(model: ScoredSet, results: Results) -> str:
     distance, usual = (one.scores["amplitude.ks_distance"] for one in (model, results.human))
     finding = amplitude_finding(model, results)
-    if finding == Finding.TOO_FEW:
+    if finding == AmplitudeFinding.TOO_FEW:
         return (
             f"There are too few scanpaths to judge the saccade amplitudes of {model.label} "
             f"(D = {distance.value:.3f})."
         )
     claim = {
-        Finding.DIFFER: "differ from people's",
-        Finding.DIFFER_BY_IMAGE: "differ from people's image by image",
-        Finding.MATCH: f"match people's to within a margin of {MARGIN_D:g}",
-        Finding.UNSETTLED: "may differ from people's, but these data cannot settle it",
+        AmplitudeFinding.DIFFER: "differ from people's",
+        AmplitudeFinding.DIFFER_BY_IMAGE: "differ from people's image by image",
+        AmplitudeFinding.MATCH: f"match people's to within a margin of {MARGIN_D:g}",
+        AmplitudeFinding.UNSETTLED: "may differ from people's, but these data cannot settle it",
     }[finding]
     text = (
         f"The saccade amplitudes of {model.label} {claim}: D = {distance.value:.3f} over all "

@@ -49,6 +49,13 @@ def test_tables_as_people_write_them(read, tmp_path, text):
     assert inside(read(tmp_path / "face.csv")) == {"face": IN_FACE}
 
 
+def test_an_ellipse_in_its_box(read, tmp_path):
+    (tmp_path / "r.csv").write_text(
+        "Shape,Left,Top,Right,Bottom,Label\nELLIPSE,100,50,200,150,face"
+    )
+    assert inside(read(tmp_path / "r.csv")) == {"face": [0, 0, 1, 0, 0, 0]}
+
+
 def test_a_data_frame_with_polygons_and_circles(read):
     rows = [
         {"region": "face", "points": CORNERS},
