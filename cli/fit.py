@@ -17,7 +17,8 @@ def fit(
     model: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME|FILE", help="The model to start from. Default: human, or levy with --by."
+            metavar="NAME|FILE",
+            help="The model to start from. Default: human, search with targets, levy with --by.",
         ),
     ] = None,
     by: Annotated[

@@ -26,11 +26,13 @@ from gazeforage.cli.reproduce import (
     robot,
     samples,
     schwarz,
+    search,
     text_search,
     video,
 )
 from gazeforage.cli.train import gist, judd, network, rvm, text_walk, walk
 from gazeforage.cli.train import samples as train_samples
+from gazeforage.cli.train import search as train_search
 from gazeforage.cli.train import video as train_video
 
 app = typer.Typer(
@@ -60,6 +62,8 @@ reproduce.command()(ablation.ablation)
 reproduce.command()(recovery.recovery)
 reproduce.command()(schwarz.schwarz)
 reproduce.command()(text_search.text_search)
+reproduce.command()(search.search)
+reproduce.command()(search.named_search)
 reproduce.command()(robot.robot)
 reproduce.command()(video.video)
 reproduce.command()(samples.samples)
@@ -68,6 +72,7 @@ train.command()(walk.walk)
 train.command()(gist.gist)
 train.command()(rvm.rvm)
 train.command()(text_walk.text_walk)
+train.command()(train_search.search)
 train.command()(judd.judd)
 train.command()(train_video.video)
 train.command()(train_samples.samples)

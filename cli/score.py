@@ -14,7 +14,7 @@ def score(
     dataset: DatasetFolder,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A name or a file; repeat it to score several. Default: human."),
+        typer.Option(help="A name or a file; repeat for several. Default: human, or search."),
     ] = None,
     include_learnt: IncludeLearnt = False,
     first_is: FirstIs = None,
@@ -24,7 +24,7 @@ def score(
     from gazeforage.evaluation.fitting.scores import score as score_models
 
     with ProgressBar("Images") as bar:
-        names = dict.fromkeys(model or ["human"]).keys()
+        names = dict.fromkeys(model).keys() if model else None
         scores = score_models(
             dataset, names, include_learnt=include_learnt, first_is=first_is, on_progress=bar.update
         )

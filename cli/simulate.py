@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gazeforage.cli.batch import batch_display, counted
-from gazeforage.cli.options import Force, Jobs, ModelName, Ppd, Restart, Seed
+from gazeforage.cli.options import Force, Jobs, Ppd, Restart, Seed
 from gazeforage.cli.progress import say
 from gazeforage.cli.recording_options import FirstIs
 
@@ -34,14 +34,37 @@ def simulate(
         typer.Option(metavar="N", help="With --like, scanpaths for each trial. Default: 1."),
     ] = None,
     first_is: FirstIs = None,
-    model: ModelName = "human",
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="Default: human or, with a target, search."),
+    ] = None,
+    cue: Annotated[
+        Path | None, typer.Option(metavar="IMAGE", help="Search for the thing in this picture.")
+    ] = None,
+    find: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WORD",
+            help="Search for a face, person, car or text; for anything else, with the extra "
+            "`find`; or for what a map's file marks.",
+        ),
+    ] = None,
+    detector: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FOLDER",
+            help="With --find, the open-vocabulary detector. Default: google/owlvit-base-patch32.",
+        ),
+    ] = None,
     observers: Annotated[
         int | None,
         typer.Option(metavar="N", help="Scanpaths for each input. Default: 15, or 1 if typical."),
     ] = None,
     duration: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Viewing time. Default: 3, or a whole video."),
+        typer.Option(
+            metavar="SECONDS", help="Viewing time. Default: 3, or a whole video or search."
+        ),
     ] = None,
     fixations: Annotated[
         int | None, typer.Option(metavar="K", help="Instead, K fixations after the one at onset.")
@@ -129,9 +152,15 @@ def simulate(
         raise ValueError("give images, videos or folders, or else --like DATASET, but not both")
     if not like and (repeats is not None or first_is):
         raise ValueError("--repeats and --first-is are for --like DATASET; use --observers")
-    own = ("inputs", "like", "repeats", "first_is")
+    own = ("inputs", "like", "repeats", "first_is", "detector")
     options = {name: value for name, value in context.params.items() if name not in own}
     options["start"] = None if start is None else _point(start)
+    if detector:
+        from gazeforage.perception.targets.word import Word
+
+        if not find:
+            raise ValueError("--detector finds things by name; add --find WORD")
+        options["find"] = Word(find, detector)
     with batch_display() as display:
         options |= display.options
         if like:

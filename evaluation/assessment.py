@@ -11,6 +11,7 @@ from gazeforage.evaluation.metrics.measures import ScanpathArrays, trial_measure
 from gazeforage.evaluation.metrics.permutation import LevelDifference, level_differences
 from gazeforage.evaluation.metrics.reference import HumanReference, blind_paths
 from gazeforage.evaluation.metrics.scoring import score_set
+from gazeforage.evaluation.metrics.search import score_searches
 from gazeforage.evaluation.metrics.video import score_videos
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.recording import SCANPATH
@@ -19,6 +20,7 @@ from gazeforage.evaluation.regions.visits import has_onsets, visit_regions
 from gazeforage.evaluation.results import BlindBaseline, Results, ScoredSet
 from gazeforage.evaluation.sets import (
     BLIND,
+    PEOPLE,
     CandidateSet,
     ComparisonSettings,
     MatchedSets,
@@ -91,6 +93,7 @@ def _score_sets(
     blind = blind_paths(ScanpathArrays.of(sets.donors, known), extents, reference)
     replayed = sets.donors.fixations["image"].nunique() > 1
     visited = set(human.visits.trials["region"]) if human.visits else set()
+    searched = {one.name: one.whole for one in sets.candidates if sets.paired}
     return Results(
         models=models,
         human=human,
@@ -104,6 +107,7 @@ def _score_sets(
         video=score_videos(
             {c.name: c.whole for c in sets.candidates}, sets.human.whole, sets.clips
         ),
+        search=score_searches(searched, sets.human.whole, PEOPLE, shown),
         regions=[name for name in regions.names if name in visited] if regions else [],
         onsets=onsets,
     )

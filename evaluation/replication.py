@@ -17,12 +17,13 @@ from gazeforage.batches.to_file import (
 from gazeforage.batches.trial_work import TrialWork
 from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.evaluation.recordings.formats.recording import FIXATION_COLUMNS
+from gazeforage.evaluation.recordings.targets import saccades_allowed
 from gazeforage.image_scanpaths import Labels
 from gazeforage.io.delimited import column_key
 from gazeforage.io.map_files import ROLES
 from gazeforage.io.outputs import PathLike
 from gazeforage.io.tables import to_frame
-from gazeforage.model import ModelLike, load_model
+from gazeforage.model import Model, ModelLike, load_model, model_for
 from gazeforage.perception.video import is_video
 from gazeforage.schedules import Schedule
 from gazeforage.settings import Viewing, whole_number
@@ -33,15 +34,16 @@ GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "pp
 OWN_COLUMNS = {
     *(*FIXATION_COLUMNS, "action", "proto_object", "width", "height", "pixels_per_degree"),
     *("time_ms", "fixation", "event", "name", "subject", "t", "length"),  # of samples, and of JSON
+    *("outcome", "found"),  # how a person's search ended is not how ours does
 } - {"observer"}
 
 
-def scheduled_trials(human: Dataset, repeats: int = 1) -> Iterator[StimulusTrials]:
+def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator[StimulusTrials]:
     """Each image's trials, `repeats` times over.
 
     A trial starts at its fixation at onset, or else in the middle. It lasts for its viewing time
     where that is known. Otherwise it has as many fixations as were recorded or, on a video, lasts
-    to the end.
+    to the end. A model that searches gets the trial's target, and its `saccades_allowed` if any.
     """
     if whole_number("repeats", repeats, 1) > MAX_REPEATS:
         raise ValueError(f"repeats must be at most {MAX_REPEATS:,}; use several seeds")
@@ -58,12 +60,16 @@ def scheduled_trials(human: Dataset, repeats: int = 1) -> Iterator[StimulusTrial
         repeat = np.repeat(np.arange(1, repeats + 1), len(places))
         duration_ms = _viewing_times(labels, str(name))
         counted = np.isinf(duration_ms) & (not is_video(path))
-        starts = trials[["x", "y"]].fillna({"x": width / 2, "y": height / 2}).to_numpy(float)
+        counts = np.where(counted, trials["count"], np.inf)
+        if model.searches:  # a recorded search's length would tell when it was successful
+            counts = saccades_allowed(labels)
+        start_x, start_y = human.starts([str(name)])[0]
+        starts = trials[["x", "y"]].fillna({"x": start_x, "y": start_y}).to_numpy(float)
         schedule = Schedule(
             np.arange(1, len(each) + 1),
             trials["person"].to_numpy(np.int64),
             repeat,
-            np.where(counted, trials["count"], np.inf),
+            counts,
             duration_ms,
             starts.clip(0, np.array([width, height]) - 1e-3),
         )
@@ -71,7 +77,8 @@ def scheduled_trials(human: Dataset, repeats: int = 1) -> Iterator[StimulusTrial
             observer = labels["observer"].astype(str) + [f" (repeat {n})" for n in repeat]
             labels = labels.assign(observer=observer, repeat=repeat)
         size = (int(width), int(height))
-        yield StimulusTrials(str(name), path, size, ppd, schedule, _labels(labels))
+        target = human.target_of(str(name)) if model.searches and not model.task else {}
+        yield StimulusTrials(str(name), path, size, ppd, schedule, _labels(labels), target)
 
 
 def _labels(trials: pd.DataFrame) -> Labels:
@@ -102,7 +109,7 @@ def _viewing_times(trials: pd.DataFrame, image: str) -> np.ndarray:
 
 def simulate_like(
     dataset: Dataset | PathLike,
-    model: ModelLike = "human",
+    model: ModelLike | None = None,
     seed: int = 0,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     *,
@@ -118,7 +125,7 @@ def simulate_like(
         A data set's folder, or a `Dataset`. Each trial gives its start, and its viewing time or
         its number of fixations.
     model, seed, temperature, typical
-        As in `simulate`.
+        As in `simulate`. The default model is "search" if the data set has targets.
     on_progress
         Called with the number of images that are done, and of all.
     repeats
@@ -145,22 +152,23 @@ def simulate_like(
     """
     human = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
     viewing = Viewing(seed=seed, temperature=temperature, typical=typical)
-    work = TrialWork(load_model(model), viewing, True, trials=_trials_by_name(human, repeats))
+    loaded = load_model(model or human.usual_model)
+    work = TrialWork(loaded, viewing, True, trials=_trials_by_name(human, loaded, repeats))
     tables = []
     for task in work.tasks(work.inputs()):
         tables.append(work.simulate(task).part.table())
         on_progress(len(tables), len(work.trials))
     table = to_frame(tables)
     labels = ["image", *next(iter(work.trials.values())).labels]
-    trials = table[labels].drop_duplicates(["image", "observer"])
+    trials = table[labels + ["outcome"] * loaded.searches].drop_duplicates(["image", "observer"])
     simulated = Dataset(table[FIXATION_COLUMNS], human.images, work.model.name, trials=trials)
-    return replace(simulated, image_files=human.image_files)
+    return replace(simulated, image_files=human.image_files, targets=human.targets)
 
 
 def simulate_like_to_file(
     dataset: Dataset | PathLike,
     output: PathLike,
-    model: ModelLike = "human",
+    model: ModelLike | None = None,
     *,
     repeats: int = 1,
     **options: Unpack[SimulationOptions],
@@ -173,14 +181,19 @@ def simulate_like_to_file(
     if fixed := [name for name in GIVEN_BY_TRIALS if name in given]:
         raise ValueError(f"with --like, the data set's trials decide that; leave out --{fixed[0]}")
     human = dataset if isinstance(dataset, Dataset) else read_dataset(dataset)
-    work = TrialWork(**work_arguments(model, output, given), trials=_trials_by_name(human, repeats))
+    if given.keys() & {"find", "cue"}:
+        loaded = model_for(model, given.get("find"), given.get("cue"))
+    else:
+        loaded = load_model(model or human.usual_model)
+    trials = _trials_by_name(human, loaded, repeats)
+    work = TrialWork(**work_arguments(loaded, output, given), trials=trials)
     unmet = given.keys() & {"plot", "samples", "frame_gaze", *ROLES}
     if unmet and any(item.is_video for item in work.inputs()):
         raise ValueError(f"--like on videos has no --{min(unmet).replace('_', '-')}; leave it out")
     return write_scanpaths(work, work.inputs(), given, [model, human.folder])
 
 
-def _trials_by_name(human: Dataset, repeats: int) -> dict[str, StimulusTrials]:
+def _trials_by_name(human: Dataset, model: Model, repeats: int) -> dict[str, StimulusTrials]:
     if human.fixations.empty:
         raise ValueError(f"{human.name} has no trials to simulate")
-    return {trials.name: trials for trials in scheduled_trials(human, repeats)}
+    return {trials.name: trials for trials in scheduled_trials(human, model, repeats)}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazeforage.evaluation.metrics.measures import ScanpathArrays
 from gazeforage.evaluation.metrics.scoring import SetScores
+from gazeforage.evaluation.metrics.search import SearchScores
 from gazeforage.evaluation.metrics.video import VideoScores
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.regions.visits import RegionVisits
@@ -62,6 +63,7 @@ class Results:
     notes: list[str]
     learnt: list[str]
     video: VideoScores | None
+    search: SearchScores | None
     regions: list[str]
     onsets: bool
     levels: dict[str, "Results"] = field(default_factory=dict)

@@ -216,7 +216,7 @@ def with_likelihoods(sets: MatchedSets, required: bool, on_progress: Progress) -
 
     trials, candidates = _numbered_trials(sets.human.whole, people), []
     for one in sets.candidates:
-        if one.model and one.has_density:
+        if one.model and one.has_density and _has_its_task(one.model, people):
             counted = partial(on_progress, f"Likelihood of {one.name}")
             scored = score(trials, one.model, include_learnt=True, on_progress=counted).trials
             bits = scored[["fixations", "bits"]].set_axis(scored["observer"].astype(int))
@@ -227,6 +227,10 @@ def with_likelihoods(sets: MatchedSets, required: bool, on_progress: Progress) -
 
 def has_column(dataset: Dataset, column: str) -> bool:
     return column_key(column) in map(column_key, dataset.trials)
+
+
+def _has_its_task(model: "Model", people: Dataset) -> bool:
+    return not model.searches or bool(model.task) or len(people.targets) > 0
 
 
 def _numbered_trials(whole: Dataset, selected: Dataset) -> Dataset:

@@ -21,15 +21,33 @@ TEXT_MARGIN = 0.15
 WEIGHTS = Path(__file__).parent / "assets" / "value_network.onnx"
 GAZE_WEIGHTS = WEIGHTS.with_name("gaze_network.onnx")
 GAZE_NETWORK_SHARE = 0.6
+# The gaze network's trunk at strides 4, 8, 16 and 32, then its decoder at 16 and 8.
+GAZE_LAYERS = (
+    "/to_4/to_4.4/Add_output_0",
+    "/trunk.0/trunk.0.1/Add_output_0",
+    "/trunk.1/trunk.1.5/Add_output_0",
+    "/trunk.2/trunk.2.4/project/Conv_output_0",
+    "/at_16/at_16.2/at_16.2.3/Relu_output_0",
+    "/at_8/at_8.4/at_8.4.3/Relu_output_0",
+)
 
 
-@lru_cache(maxsize=2)
-def _session(weights: Path) -> onnxruntime.InferenceSession:
+@lru_cache(maxsize=3)
+def _session(weights: Path, layers: tuple[str, ...] = ()) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One thread gives the same sums on any number of cores; batches run in parallel instead.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a block of memory for each image size
-    return onnxruntime.InferenceSession(weights.read_bytes(), options, ["CPUExecutionProvider"])
+    model = weights.read_bytes() + b"".join(map(_as_output, layers))
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+def _as_output(layer: str) -> bytes:
+    """A model that only names an output. Protocol buffers that are joined are merged."""
+    message = layer.encode()
+    for field in (1, 12, 7):  # ValueInfoProto.name, in GraphProto.output, in ModelProto.graph
+        message = bytes([field << 3 | 2, len(message)]) + message
+    return message
 
 
 def padded(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -68,3 +86,14 @@ def with_gaze_network(
         other = cv2.resize(second[name], maps[name].shape[::-1])
         blended[name] = maps[name] + GAZE_NETWORK_SHARE * (other - maps[name])
     return blended
+
+
+def gaze_layers(image: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
+    """The gaze network's maps, then its `GAZE_LAYERS`, each as (channels, rows, columns).
+
+    `image` is at `PIXELS_PER_DEGREE`. It is stretched a little, so that every layer covers it.
+    """
+    scale = GAZE_PIXELS_PER_DEGREE / PIXELS_PER_DEGREE / SIDE_MULTIPLE
+    size = (max(1, round(n * scale)) * SIDE_MULTIPLE for n in image.shape[1::-1])
+    batch = np.ascontiguousarray(resize(image, *size).transpose(2, 0, 1)[None], np.float32)
+    return [layer[0] for layer in _session(GAZE_WEIGHTS, GAZE_LAYERS).run(None, {"image": batch})]

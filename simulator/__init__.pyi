@@ -10,7 +10,9 @@ from .evaluation.replication import simulate_like as simulate_like
 from .evaluation.replication import simulate_like_to_file as simulate_like_to_file
 from .model import Model as Model
 from .model import load_model as load_model
-from .perception.targets import Target as Target
+from .perception.targets.cue import Cue as Cue
+from .perception.targets.target import Target as Target
+from .perception.targets.word import Word as Word
 from .pictures.loop_figure import animate_loop as animate_loop
 from .pictures.loop_figure import plot_loop as plot_loop
 from .robot.detection import Detection as Detection

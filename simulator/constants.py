@@ -12,6 +12,8 @@ from gazeforage.io.outputs import OutputGuard, PathLike, own_format
 from gazeforage.motion_cues import CUES
 from gazeforage.perception.motion.key_frames import MOST_PIXELS
 from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
+from gazeforage.perception.targets.features import FEATURE_COUNT
+from gazeforage.stopping import MARGIN_DEG
 
 MAX_FILE_BYTES = 2**24
 
@@ -84,6 +86,34 @@ class Examination(Constants):
     group_chance: float = _number(0.5, 0, 1, "chance above which neighbours are examined too")
     gap_heights: float = _number(3, 0, 100, "how far those may be, in the candidate's heights")
     span_heights: float = _number(0.8, 0, 100, "how far a look reads along a find, in its heights")
+
+
+@dataclass(frozen=True, eq=False)
+class Searching(Constants):
+    """How an observer with a task weighs places, and when its search ends.
+
+    `readout` weighs `gazeforage.perception.targets.features.FEATURES` in the log of the guidance.
+    """
+
+    evidence_gain: float = _number(20, 0, 1e6, "value of a sure target, over that of other places")
+    colour_weight: float = _number(2, 0, 10, "log guidance lost by a place of another colour")
+    recognition_weight: float = _number(6, 0, 20, "log guidance added on a target known by kind")
+    margin_deg: float = _number(MARGIN_DEG, 0, 90, "distance from a target's box that finds it")
+    area_per_look_deg2: float = _number(
+        20, 0.01, 1e6, "scene's area for each look before giving up"
+    )
+    fewest_looks: float = _number(8, 1, 1e4, "looks before giving up, however small the scene")
+    patience_spread: float = _number(0.2, 0, 1, "spread of observers' log patience")
+    readout: tuple[float, ...] = (0.0,) * FEATURE_COUNT
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.readout) != FEATURE_COUNT or not all(abs(w) < 1e6 for w in self.readout):
+            raise ValueError(f"the readout must be {FEATURE_COUNT} modest numbers")
+
+    @classmethod
+    def from_dict(cls, stored: Any) -> Self:
+        return replace(super().from_dict(stored), readout=tuple(map(float, stored["readout"])))
 
 
 def _with_cues(version_1: Entries) -> Entries:

@@ -6,8 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.model import ModelLike
+from gazeforage.model import ModelLike, load_model
+from gazeforage.perception.images import ImageSource
+from gazeforage.perception.targets.target import TargetLike
 from gazeforage.robot.hunt import Hunt, ModelPolicy, Policy, RandomPolicy, RasterPolicy, street_hunt
+from gazeforage.task import Task
 
 try:
     import gymnasium
@@ -25,7 +28,8 @@ class FindTextEnv(gymnasium.Env):
 
     `hunts` makes an episode's `Hunt` from the generator; all must have one size of frame.
     Actions and the observed pose are (pan, tilt), scaled so that each joint's range is -1 to 1.
-    The reward is minus the seconds that passed.
+    The reward is minus the seconds that passed. With a `cue` or something to `find`, as for
+    `Scene`, the targets are the instances of that in each hunt's picture.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 30}  # type: ignore[misc]
@@ -34,10 +38,13 @@ class FindTextEnv(gymnasium.Env):
         self,
         hunts: Callable[[np.random.Generator], Hunt] = street_hunt,
         render_mode: str | None = None,
+        *,
+        cue: ImageSource | None = None,
+        find: TargetLike | None = None,
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode is None or 'rgb_array', not {render_mode!r}")
-        self.hunts, self.render_mode = hunts, render_mode
+        self.hunts, self.render_mode, self.task = hunts, render_mode, Task.of(find, cue)
         self.hunt = hunts(np.random.default_rng(0))
         self.metadata = {**self.metadata, "render_fps": round(1 / self.hunt.rules.frame_s)}  # type: ignore[misc]
         camera = self.hunt.head.camera
@@ -52,6 +59,8 @@ class FindTextEnv(gymnasium.Env):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.hunt = self.hunts(self.np_random)
+        if self.task:
+            self.hunt = Hunt.for_target(self.hunt.head, self.task.target, self.hunt.rules)
         self.hunt.reset(self.hunt.random_start(self.np_random))
         return self._observed()
 
@@ -79,16 +88,18 @@ class FindTextEnv(gymnasium.Env):
 
 
 def baseline(
-    env: gymnasium.Env, policy: ModelLike = "text", seed: int = 0
+    env: gymnasium.Env, policy: ModelLike | None = None, seed: int = 0
 ) -> Callable[[Observation, dict[str, Any]], NDArray[np.float32]]:
     """A model, "raster" or "random", as a function from (observation, info) to an action.
 
-    It starts afresh with each episode, and never sees the targets.
+    The default is "search" if the environment has a task, and otherwise "text". It starts afresh
+    with each episode, and is never told where the targets are.
     """
     inner = env.unwrapped
     if not isinstance(inner, FindTextEnv):
         raise TypeError(f"baselines are for {ENVIRONMENT}, not {inner}")
     acting: Policy | None = None
+    chosen = policy or ("search" if inner.task else "text")
 
     def act(observation: Observation, info: dict[str, Any]) -> NDArray[np.float32]:
         nonlocal acting
@@ -99,7 +110,9 @@ def baseline(
             elif policy == "random":
                 acting = RandomPolicy(head, rules, seed)
             else:
-                acting = ModelPolicy(head, policy, seed)
+                model = load_model(chosen)
+                find = inner.task.given if inner.task and model.searches else None
+                acting = ModelPolicy(head, model, seed, find=find)
         pose = info["pan_deg"], info["tilt_deg"]
         return inner.scaled(acting(lambda: observation["image"], info["time_s"], pose))
 

@@ -33,6 +33,7 @@ class ImageScanpaths:
     source: Path | NDArray[np.uint8] | None
     labels: Labels | None = None
     spherical: bool = False  # whether the image is equirectangular
+    outcomes: Mapping[int, str] | None = None  # how each search ended, by its number
 
     @property
     def geometry(self) -> dict[str, Any]:
@@ -52,6 +53,7 @@ class ImageScanpaths:
             **{name: rows[name].round(2) for name in ("onset_ms", "duration_ms")},
             "action": np.array(ACTION_NAMES, object)[rows["action"]],
             "proto_object": rows["proto_object"],
+            **self._outcome_column(),
             **self.geometry,
         }
 
@@ -112,3 +114,9 @@ class ImageScanpaths:
     def _labelled(self, block: Block) -> Block:
         labels = self.labels or {}
         return block | {name: values[block["observer"] - 1] for name, values in labels.items()}
+
+    def _outcome_column(self) -> Block:
+        if self.outcomes is None:
+            return {}
+        numbers, path = np.unique(self.rows["observer"], return_inverse=True)
+        return {"outcome": np.array([self.outcomes[n] for n in numbers.tolist()], object)[path]}

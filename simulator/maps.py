@@ -11,6 +11,7 @@ from gazeforage.guidance.priority import Priority
 from gazeforage.model import Model
 from gazeforage.perception.images import MAX_PIXELS
 from gazeforage.sources import GAZE_SOURCES, SOURCES, Percept
+from gazeforage.task import TASK_SOURCES, TaskMaps
 
 Layer = NDArray[np.float32]
 # A map of the whole image at any resolution, or a function from an RGB image to one.
@@ -99,10 +100,10 @@ class ImageMaps:
         if "value" in self.own:  # the other maps refine our value map, and go with it
             sources = {"saliency": sources.get("saliency", ())}
         self.fixed = dict(self.own)
+        self.task = model.task and TaskMaps(percept, grid, model.task, model.searching)
         for role, names in sources.items():
-            if role not in self.own and (fixed := [name for name in names if name in SOURCES]):
-                layers = [grid.resample(SOURCES[name](percept)) for name in fixed]
-                self.fixed[role] = np.prod(layers, axis=0)
+            if role not in self.own and (fixed := [n for n in names if n not in GAZE_SOURCES]):
+                self.fixed[role] = np.prod([self._layer(name) for name in fixed], axis=0)
         self.foveates = model.foveates and "saliency" not in self.own
         self._foveal = [GAZE_SOURCES[n] for n in sources.get("saliency", ()) if n in GAZE_SOURCES]
 
@@ -114,6 +115,11 @@ class ImageMaps:
         for source in self._foveal if self.foveates else ():
             saliency = saliency * grid.resample(source(self.percept, point))
         return saliency
+
+    def _layer(self, source: str) -> Layer:
+        if self.task and source in TASK_SOURCES:
+            return TASK_SOURCES[source](self.task)
+        return self.grid.resample(SOURCES[source](self.percept))
 
 
 def _in_weighed_roles(own: dict[str, Layer], model: Model) -> dict[str, Layer]:

@@ -8,18 +8,29 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gazeforage.baselines import BASELINE_NAMES, baseline
-from gazeforage.constants import MAX_FILE_BYTES, Examination, Exploration, Watching, WatchingLike
+from gazeforage.constants import (
+    MAX_FILE_BYTES,
+    Examination,
+    Exploration,
+    Searching,
+    Watching,
+    WatchingLike,
+)
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
+from gazeforage.perception.images import ImageSource
 from gazeforage.perception.signatures import SIGNATURE
 from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
+from gazeforage.perception.targets.target import TargetLike
 from gazeforage.sources import GAZE_SOURCES, SOURCES
+from gazeforage.task import TASK_SOURCES, Task
 
 ROLES = ("saliency", "value", "early_value", "text", "face", "reach", "dwell")
 SHIPPED = Path(__file__).parent / "assets"
 MAX_OBSERVER_KINDS = 256
-CONSTANTS = ("watching", "exploration", "search")
 
 
 def _with_constants(version_1: Entries) -> Entries:
@@ -56,6 +67,10 @@ class Model:
         The constants for moving scenes, for a pan-tilt head and for `Search`.
     learnt_images
         The signatures of the images that the walk was fitted on.
+    searching
+        The constants for a task, if the model `searches`.
+    task
+        What it is looking for. `model_for` sets that for a run, and no file holds it.
 
     Examples
     --------
@@ -72,6 +87,8 @@ class Model:
     exploration: Exploration = field(default_factory=Exploration)
     search: Examination = field(default_factory=Examination)
     learnt_images: tuple[str, ...] = ()
+    searching: Searching = field(default_factory=Searching)
+    task: Task | None = None
 
     def __post_init__(self) -> None:
         if not all(map(SIGNATURE.fullmatch, self.learnt_images)):
@@ -79,7 +96,7 @@ class Model:
         for role, names in self.sources.items():
             if role not in ROLES:
                 raise ValueError(f"unknown map {role!r}; the maps are {', '.join(ROLES)}")
-            known = [*SOURCES, *(GAZE_SOURCES if role == "saliency" else ())]
+            known = [*SOURCES, *TASK_SOURCES, *(GAZE_SOURCES if role == "saliency" else ())]
             if unknown := [name for name in names if name not in known]:
                 raise ValueError(f"{role} cannot come from {unknown[0]!r}; use {', '.join(known)}")
 
@@ -87,6 +104,16 @@ class Model:
     def foveates(self) -> bool:
         """Whether its saliency is computed anew at each fixation, from the foveated image."""
         return any(name in GAZE_SOURCES for name in self.sources.get("saliency", ()))
+
+    @property
+    def searches(self) -> bool:
+        """Whether its maps come from a task, so that it needs a target."""
+        return any(name in TASK_SOURCES for names in self.sources.values() for name in names)
+
+    @property
+    def constant_groups(self) -> tuple[str, ...]:
+        """The names of the groups of constants that it has."""
+        return ("watching", "exploration", "search", *["searching"] * self.searches)
 
     @cached_property
     def moving_walk(self) -> WalkParameters:
@@ -106,7 +133,7 @@ class Model:
         of_walk = {}
         for name, value in values.items():
             group, _, constant = name.partition(".")
-            if group not in CONSTANTS:
+            if group not in self.constant_groups:
                 of_walk[name] = value
                 continue
             constants = changes.get(group, getattr(self, group))
@@ -120,6 +147,10 @@ class Model:
         offsets = WalkParameters(self.watching.offsets).without(*parts).values
         watching = replace(self.watching, offsets=offsets)
         return replace(self, walk=self.walk.without(*parts), watching=watching)
+
+    def for_warming_up(self) -> "Model":
+        """Itself or, if it searches, a copy whose target takes no time to perceive."""
+        return model_for(self, find=np.zeros((1, 1))) if self.searches else self
 
     def with_watching(self, watching: WatchingLike) -> "Model":
         """A copy with that fit to video, or the one in that file. None leaves its own."""
@@ -138,7 +169,7 @@ class Model:
             "fixed": list(self.walk.fixed),
             "observers": [dict(offsets) for offsets in self.walk.observers],
             "duration_quantiles": list(self.walk.duration_quantiles),
-            **{group: getattr(self, group).to_dict() for group in CONSTANTS},
+            **{group: getattr(self, group).to_dict() for group in self.constant_groups},
             "learnt_images": list(self.learnt_images),
         }
 
@@ -165,6 +196,8 @@ class Model:
                 Examination.from_dict(stored["search"]),
                 tuple(map(str, stored["learnt_images"])),
             )
+            if model.searches:
+                model = replace(model, searching=Searching.from_dict(stored["searching"]))
             model.watching.walk_from(model.walk)  # a wrong offset shows now, and not in a video
             return model
 
@@ -211,6 +244,25 @@ def load_model(model: ModelLike) -> Model:
             f"no model {str(model)!r}; give a file or one of {', '.join(model_names())}"
         )
     return _read(Path(model))
+
+
+def model_for(
+    model: ModelLike | None, find: TargetLike | None = None, cue: ImageSource | None = None
+) -> Model:
+    """The model for a run, with its task: by default `search` with a target, and else `human`."""
+    task = Task.of(find, cue)
+    loaded = load_model(("search" if task else "human") if model is None else model)
+    if task and not loaded.searches:
+        raise ValueError(
+            f"the model {loaded.name} views freely and would ignore the target; leave the model "
+            "out, or give `search` or one that was fitted from it"
+        )
+    if loaded.searches and not (task or loaded.task):
+        raise ValueError(
+            f"the model {loaded.name} needs a target: give --cue IMAGE or --find WORD (cue= or "
+            "find= in Python), or a data set with targets.csv"
+        )
+    return replace(loaded, task=task) if task else loaded
 
 
 @cache

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gazeforage.guidance.glossary import NO_UNIT, meaning_of, plain_reading
-from gazeforage.model import CONSTANTS, Model
+from gazeforage.model import Model
 
 
 class ListedParameter(NamedTuple):
@@ -30,7 +30,7 @@ def list_parameters(model: Model, constants: bool = False) -> list[ListedParamet
     for key in filter(walk.has_effect, walk.values):
         name, unit, effect = meaning_of(key)
         rows.append(ListedParameter(key, name, walk[key], unit, effect, key in walk.fixed))
-    for group in CONSTANTS if constants else ():
+    for group in model.constant_groups if constants else ():
         numbers = getattr(model, group)
         for key, meaning in numbers.meanings().items():
             effect, value = f"{meaning[0].upper()}{meaning[1:]}.", getattr(numbers, key)

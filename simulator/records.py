@@ -48,6 +48,7 @@ def record_settings(model: Model, viewing: Viewing) -> dict[str, Any]:
         "model": model.name,
         "model_fingerprint": model.fingerprint,
         **asdict(viewing),
+        **({"task": model.task.record} if model.task else {}),
     }
 
 

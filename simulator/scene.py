@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,8 +20,10 @@ from gazeforage.guidance.priority import spread_off_zeros
 from gazeforage.guidance.streams import stream_key
 from gazeforage.io.inputs import dataset_ppd
 from gazeforage.maps import ImageMaps, MapLike, OwnMaps, priority_over
-from gazeforage.model import ModelLike, load_model
+from gazeforage.model import ModelLike, model_for
 from gazeforage.perception.images import ImageSource, read_image
+from gazeforage.perception.targets.target import TargetLike
+from gazeforage.perception.text.boxes import Detections
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
 from gazeforage.schedules import Schedule, StillSampler
 from gazeforage.settings import Viewing, check_on_image, pixels_per_degree, whole_number
@@ -53,10 +56,15 @@ class Scene:
     image
         A file, an RGB array or a Pillow image.
     model
-        A name, a file or a `Model`.
+        A name, a file or a `Model`: by default "human" or, with a target, "search".
     ppd
         Pixels per degree. Without it, a file in a data set has the scale that its images.csv
         gives, and any other image's longer side spans 33 degrees.
+    cue
+        A picture of the thing to search for: a file, an RGB array or a Pillow image.
+    find
+        Instead, its name, such as "face" or "red mug"; a `Word`; a map of its chance from 0 to 1,
+        or a function from the RGB image to that; or a `Target` with your own detector.
     saliency, value
         Your own maps instead of the model's. Each is not negative and covers the whole image, at
         any resolution; or it is a function from the RGB image to such a map. One that the model
@@ -78,15 +86,17 @@ class Scene:
     def __init__(
         self,
         image: ImageSource,
-        model: ModelLike = "human",
+        model: ModelLike | None = None,
         ppd: float | None = None,
         *,
+        cue: ImageSource | None = None,
+        find: TargetLike | None = None,
         saliency: MapLike | None = None,
         value: MapLike | None = None,
         priority: ArrayLike | None = None,
         name: str | None = None,
     ) -> None:
-        self.model, self.image = load_model(model), read_image(image)
+        self.model, self.image = model_for(model, find, cue), read_image(image)
         self.path = Path(image) if isinstance(image, str | os.PathLike) else None
         self.name = name or (self.path.name if self.path else "image")
         self.height, self.width = self.image.shape[:2]
@@ -103,6 +113,12 @@ class Scene:
         self.landscape = self.world.fixed
         given = {"saliency": saliency, "value": value, "priority": priority}
         self._own_roles = [role for role, values in given.items() if values is not None]
+
+    @property
+    def targets(self) -> Detections:
+        """The instances of the target that the model perceives: none, if it has no task."""
+        task = self.world.maps.task
+        return task.sighting.instances if task else Detections.of()
 
     def landscape_from(self, gaze: ArrayLike) -> Landscape:
         """Saliency, value and their proto-objects while the eye is at `gaze`, (x, y)."""
@@ -129,6 +145,7 @@ class Scene:
         duration, fixations
             The viewing time in seconds (3 by default), within which every fixation that begins is
             kept whole; or the number of fixations after the one at onset, or after the history.
+            A search ends sooner, on its target or by giving up, and by default has 60 seconds.
         seed
             The same seed gives the same scanpaths.
         start
@@ -145,6 +162,7 @@ class Scene:
         """
         viewing = Viewing.of(
             observers,
+            self.model.searches,
             duration=duration,
             fixations=fixations,
             seed=seed,
@@ -170,10 +188,14 @@ class Scene:
             tempered(self.model, viewing.temperature).walk,
             stream_key(viewing.seed, self.digest),
         )
-        sampler = StillSampler(walk, self.world, viewing.seed, key, history)
+        stopping = task.stopping(self.grid) if (task := self.world.maps.task) else None
+        if stopping and viewing.typical:
+            stopping = replace(stopping, spread=0)
+        sampler = StillSampler(walk, self.world, viewing.seed, key, history, stopping)
         rows = sampler.typical(schedule, self.ppd) if viewing.typical else sampler.sample(schedule)
-        source = self.path or self.image
-        return ImageScanpaths(self.name, self.width, self.height, self.ppd, rows, source)
+        source, outcomes = self.path or self.image, sampler.outcomes(schedule, rows)
+        size = (self.width, self.height)
+        return ImageScanpaths(self.name, *size, self.ppd, rows, source, outcomes=outcomes)
 
     def forager(
         self,

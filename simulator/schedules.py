@@ -12,6 +12,7 @@ from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.guidance.priority import kept_off_zeros
 from gazeforage.guidance.walk import observer_kinds
 from gazeforage.settings import Viewing
+from gazeforage.stopping import Stopping
 from gazeforage.variety import CANDIDATES, most_typical
 from gazeforage.worlds.still import StillWorld
 
@@ -47,6 +48,7 @@ class StillSampler(NamedTuple):
     seed: int
     key: np.uint64
     history: Doubles | None = None  # rows of x, y and ms (0 if unknown) that every scanpath has
+    stopping: Stopping | None = None
 
     def sample(self, schedule: Schedule) -> Fixations:
         grid, given = self.world.maps.grid, self._given(schedule)
@@ -55,7 +57,7 @@ class StillSampler(NamedTuple):
             self.world.fixed,
             self.seed,
             schedule.numbers,
-            schedule.fixations + self._last_given,
+            np.minimum(schedule.fixations + self._last_given, self._patience(schedule)),
             schedule.duration_ms,
             None if given is None else given[:, 0],
         )
@@ -74,7 +76,15 @@ class StillSampler(NamedTuple):
         if self.world.priority:
             points = kept_off_zeros(positions(rows[drawn]), self.world.priority, grid)
             rows["x"][drawn], rows["y"][drawn] = points.T
-        return rows
+        return self.stopping.cut(rows, self._last_given) if self.stopping else rows
+
+    def outcomes(self, schedule: Schedule, rows: Fixations) -> dict[int, str] | None:
+        """How each of the schedule's searches has ended, by its number. None without a task."""
+        if not self.stopping:
+            return None
+        last = rows[np.diff(rows["observer"], append=0) != 0]
+        ends = self.stopping.outcomes(positions(last), last["index"], self._patience(schedule))
+        return dict(zip(last["observer"].tolist(), ends.tolist(), strict=True))
 
     def typical(self, schedule: Schedule, ppd: float) -> Fixations:
         """For each row, the most typical of many scanpaths that have its start and its length."""
@@ -97,6 +107,11 @@ class StillSampler(NamedTuple):
     @property
     def _last_given(self) -> int:
         return 0 if self.history is None else len(self.history) - 1
+
+    def _patience(self, schedule: Schedule) -> Doubles | float:
+        if not self.stopping:
+            return np.inf
+        return self.stopping.patience(self.seed, schedule.people).clip(self._last_given + 1)
 
     def _given(self, schedule: Schedule) -> Doubles | None:
         """(scanpaths, given fixations, 2) in pixels, unless all just start in the middle."""

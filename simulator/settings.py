@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 DEFAULT_SPAN_DEG = 33.0
 DEFAULT_OBSERVERS = 15
 DEFAULT_DURATION_S = 3.0
+SEARCH_DURATION_S = 60.0  # a search ends by itself, usually long before this
 MAX_FIXATIONS_PER_IMAGE = 50_000_000
 TEMPERATURES = (0.05, 20.0)
 MAX_HISTORY = 10_000
@@ -99,8 +100,10 @@ class Viewing:
         return self.projection == "equirectangular"
 
     @classmethod
-    def of(cls, observers: int | None = None, **others: Any) -> "Viewing":
+    def of(cls, observers: int | None = None, searches: bool = False, **others: Any) -> "Viewing":
         """Without a number of `observers` there are 15, or one typical scanpath."""
+        if searches and others.get("duration") is None and others.get("fixations") is None:
+            others["duration"] = SEARCH_DURATION_S
         default = 1 if others.get("typical") else DEFAULT_OBSERVERS
         return cls(default if observers is None else observers, **others)
 

@@ -16,16 +16,19 @@ from gazeforage.image_scanpaths import ImageScanpaths
 from gazeforage.io.inputs import list_inputs
 from gazeforage.io.map_files import MapSource, describe_maps, given_maps
 from gazeforage.io.outputs import PathLike
-from gazeforage.model import ModelLike, load_model
+from gazeforage.model import ModelLike, model_for
 from gazeforage.perception.images import ImageSource
+from gazeforage.perception.targets.target import TargetLike
 from gazeforage.scanpaths import Scanpaths
 from gazeforage.settings import Viewing
 
 
 def simulate(
     image: ImageSource | Iterable[ImageSource],
-    model: ModelLike = "human",
+    model: ModelLike | None = None,
     *,
+    cue: ImageSource | None = None,
+    find: TargetLike | None = None,
     observers: int | None = None,
     duration: float | None = None,
     fixations: int | None = None,
@@ -51,11 +54,13 @@ def simulate(
         A file, a folder, an RGB array (height, width, 3) or a Pillow image, or a list of these.
         Files come first, sorted by name. Arrays follow, named by their place in the list.
     model
-        A model's name or file, or a `Model`.
+        A model's name or file, or a `Model`: by default "human" or, with a target, "search".
+    cue, find
+        What to search for, by example or by name, as in `Scene`. The table then has an `outcome`.
     observers
         The number of scanpaths on each image: by default 15, or 1 if `typical`.
     duration
-        The viewing time in seconds. The default is 3, or a whole video.
+        The viewing time in seconds. The default is 3, or a whole video, or a whole search.
     fixations
         Instead of a duration, the number of fixations after the one at onset.
     ppd
@@ -86,9 +91,10 @@ def simulate(
     >>> paths.to_frame()[["observer", "x", "y", "duration_ms"]].shape
     (44, 4)
     """
-    model = load_model(model)
+    model = model_for(model, find, cue)
     viewing = Viewing.of(
         observers,
+        model.searches,
         duration=duration,
         fixations=fixations,
         seed=seed,

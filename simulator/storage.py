@@ -17,6 +17,7 @@ from gazeforage.io.names import match_names
 from gazeforage.io.outputs import Kind, OutputGuard, checksum, own_format
 from gazeforage.model import Model
 from gazeforage.records import Record, read_record, record_path, write_record
+from gazeforage.stopping import OUTCOMES
 
 if TYPE_CHECKING:
     from gazeforage.io.delimited import Table
@@ -94,6 +95,7 @@ def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
     table.refuse(columns["proto_object"] > MAX_OBJECTS, "proto_object", "is no object's label")
     actions = pd.Index(ACTION_NAMES).get_indexer(table.text("action").str.strip().str.lower())
     table.refuse(actions < 0, "action", f"is none of {', '.join(ACTION_NAMES)}")
+    ends = _read_outcomes(table) if record.model.searches else None
     rows = np.empty(len(codes), FIXATION_ROW)
     for name, values in (columns | {"action": actions}).items():
         rows[name] = values
@@ -104,8 +106,20 @@ def _image_scanpaths(table: "Table", record: Record) -> list[ImageScanpaths]:
         firsts = own[np.unique(rows["observer"][own], return_index=True)[1]]
         named = {name: values[firsts] for name, values in labels.items()} or None
         geometry = record.geometry[listed[code]]
-        parts.append(ImageScanpaths(listed[code], *geometry, rows[own], None, named))
+        outcomes = None
+        if ends is not None:
+            outcomes = dict(zip(rows["observer"][firsts].tolist(), ends[firsts], strict=True))
+        parts.append(
+            ImageScanpaths(listed[code], *geometry, rows[own], None, named, outcomes=outcomes)
+        )
     return [replace(part, spherical=record.viewing.spherical) for part in parts]
+
+
+def _read_outcomes(table: "Table") -> np.ndarray:
+    table.require("outcome")
+    ends = table.text("outcome").str.strip().str.lower()
+    table.refuse(~ends.isin(OUTCOMES).to_numpy(), "outcome", f"is none of {', '.join(OUTCOMES)}")
+    return ends.to_numpy(object)
 
 
 def _read_labels(table: "Table", record: Record) -> dict[str, np.ndarray]:
@@ -132,7 +146,7 @@ def _read_cells(path: Path, record: Record) -> "Table":
     from gazeforage.io.delimited import Table, column_key, read_table, read_text
 
     if path.suffix.lower() not in (".parquet", ".json"):
-        keys = ["image", *Fixation._fields, *map(column_key, record.trial_columns)]
+        keys = ["image", "outcome", *Fixation._fields, *map(column_key, record.trial_columns)]
         return read_table(path, keys, verbatim=["image"])
     try:
         if path.suffix.lower() == ".parquet":

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,10 @@ from gazeforage.settings import Viewing
 
 
 class StimulusTrials(NamedTuple):
-    """The trials on one image or video, and the `labels` that their scanpaths get."""
+    """The trials on one image or video, and the `labels` that their scanpaths get.
+
+    `target` has the keyword `cue` or `find`, if the model is to take its task from the trials.
+    """
 
     name: str
     path: Path
@@ -24,6 +27,7 @@ class StimulusTrials(NamedTuple):
     ppd: float
     schedule: Schedule
     labels: Labels
+    target: dict[str, Any]
 
 
 def simulate_trials(

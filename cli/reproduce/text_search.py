@@ -32,7 +32,7 @@ def text_search(
     from gazeforage.experiments.reproductions import text_search as experiment
     from gazeforage.experiments.reproductions.text_search_figure import curves_figure
     from gazeforage.io.csv_writer import write_csv
-    from gazeforage.perception.targets import text_target
+    from gazeforage.perception.targets.target import text_target
 
     guard = OutputGuard([dataset, *(model or ())], force)
     if output:

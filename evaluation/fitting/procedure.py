@@ -64,8 +64,8 @@ def fit(
     dataset : path or Dataset
         A folder with images/, images.csv and fixations.csv, or recordings with their images.
     model : name, path or Model, optional
-        The model to start from: "human" by default, or "levy" with `by`. The parameters that it
-        names are the ones fitted.
+        The model to start from: by default "human", "search" if the data set has targets, or "levy"
+        with `by`. The parameters that it names are the ones fitted.
     by : str, optional
         A column of the trials, such as a group or a condition, or "observer". Each of its levels
         gets its own parameters, with partial pooling, and their differences are tested.
@@ -107,8 +107,8 @@ def fit(
     """
     held = [hold] if isinstance(hold, str) else hold
     options = FitOptions(by, folds, viewing_time, held, LIKE_PEOPLE if match_statistics else None)
-    start = load_model(model or ("human" if by is None else "levy"))
     data = as_dataset(dataset, first_is)
+    start = load_model(model or (data.usual_model if by is None else "levy"))
     return fit_dataset(data, start, options, on_status, name or f"{start.name}-fitted")
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gazeforage.evaluation.holdout import file_signature
 from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.evaluation.recordings.formats.recording import SCANPATH, VIEWING_TIME
+from gazeforage.evaluation.recordings.targets import START
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import Model
@@ -66,13 +67,14 @@ def as_dataset(dataset: Dataset | PathLike, first_is: str | None = None) -> Data
 
 
 def by_image(dataset: Dataset, by: str | None = None) -> list[tuple[str, pd.DataFrame]]:
-    """Each image's fixations, with their person, viewing time and level of the column `by`."""
+    """Each image's fixations, with their person, start, viewing time and level of `by`."""
     levels = dataset.groups(by) if by else {"": dataset}
     trials = pd.concat(
         part.trials[SCANPATH].assign(level=level, viewing_ms=part.trials.get(VIEWING_TIME, np.nan))
         for level, part in levels.items()
     )
     fixations = dataset.fixations.assign(person=dataset.people().to_numpy())
+    trials[START] = dataset.starts(trials["image"])
     fixations = fixations.merge(trials, "left", SCANPATH)
     groups = fixations.groupby("image", sort=True)
     return [(str(name), rows) for name, rows in groups if (rows["index"] > 0).any()]
@@ -80,7 +82,8 @@ def by_image(dataset: Dataset, by: str | None = None) -> list[tuple[str, pd.Data
 
 def scene_of(dataset: Dataset, name: str, model: Model) -> Scene:
     width, height, ppd = dataset.images.loc[name, ["width", "height", "pixels_per_degree"]]
-    scene = Scene(dataset.image_path(name), model, ppd, name=name)
+    target = dataset.target_of(name) if model.searches and not model.task else {}
+    scene = Scene(dataset.image_path(name), model, ppd, name=name, **target)
     if (scene.width, scene.height) != (width, height):
         raise ValueError(
             f"{scene.path} is {scene.width}x{scene.height} but images.csv says "
@@ -90,14 +93,14 @@ def scene_of(dataset: Dataset, name: str, model: Model) -> Scene:
 
 
 def lay_out(scene: Scene, rows: pd.DataFrame) -> Recorded:
-    """A scanpath without a fixation at onset starts in the middle of the image.
+    """A scanpath without a fixation at onset has its trial's start, usually the middle.
 
     A shift across a gap in the indices moves the eye, but is not scored.
     """
     values = rows[["index", "x", "y", "onset_ms", "duration_ms"]].to_numpy(float)
-    middle = [[0, scene.width / 2, scene.height / 2, np.nan, np.nan]]
+    start = [[0, *rows[START].iloc[0], np.nan, np.nan]]
     members = list(rows.groupby("observer", sort=False).indices.values())
-    paths = [values[m] if values[m[0], 0] == 0 else np.vstack([middle, values[m]]) for m in members]
+    paths = [values[m] if values[m[0], 0] == 0 else np.vstack([start, values[m]]) for m in members]
     trials = scene.trials([path[:, 1:3] for path in paths])
     padded = np.full((*trials.views.shape, 5), np.nan)
     padded[trials.views >= 0] = np.concatenate(paths)

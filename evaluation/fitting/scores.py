@@ -108,7 +108,7 @@ class Scores:
 
 def score(
     dataset: Dataset | PathLike,
-    models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] = "human",
+    models: ModelLike | Iterable[ModelLike] | Mapping[str, ModelLike] | None = None,
     *,
     include_learnt: bool = False,
     first_is: str | None = None,
@@ -123,7 +123,8 @@ def score(
     dataset : path or Dataset
         A folder with images/, images.csv and fixations.csv, or recordings with their images.
     models : name, path or Model, or a list or dictionary of them
-        A dictionary's keys label the models. All are scored on the same images.
+        A dictionary's keys label the models. All are scored on the same images. The default is
+        "human" or, if the data set has targets, "search".
     include_learnt : bool
         Also use the images that a model's maps were trained on or its walk was fitted on.
         They flatter it, and are left out by default.
@@ -152,7 +153,8 @@ def score(
     >>> scores.differences["human", "uniform"].mean > 1
     True
     """
-    labelled, data = _labelled(models), as_dataset(dataset, first_is)
+    data = as_dataset(dataset, first_is)
+    labelled = _labelled(data.usual_model if models is None else models)
     learnt: set[str] = set()
     if not include_learnt:
         data, learnt = without_learnt(data, labelled.values())

@@ -1,8 +1,10 @@
 """Sets of scanpaths, and the folder that holds one with its images."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from gazeforage.evaluation.recordings.account import Account, counted
 from gazeforage.evaluation.recordings.folders import read_folder
 from gazeforage.evaluation.recordings.formats.recording import REPEAT_SUFFIX, SCANPATH, ReadOptions
 from gazeforage.evaluation.recordings.geometry import Geometry
+from gazeforage.evaluation.recordings.targets import IN_TRIALS, START, no_targets
 from gazeforage.io.delimited import column_key
 from gazeforage.io.outputs import PathLike
 
@@ -33,6 +36,9 @@ class Dataset:
     trials
         A row for each scanpath, in the order of `fixations`, which it follows: image, observer and
         whatever holds for the whole trial, such as a group or `viewing_time_ms`.
+    targets
+        Indexed by image, if people searched: the `cue`'s file, the target's `name`, its box as
+        left, top, right and bottom, and start_x and start_y. Any of these may be missing.
     screen
         Set while positions are still those on a screen: its size, or NaNs.
     dropped, account
@@ -59,6 +65,7 @@ class Dataset:
     methods: tuple[str, ...] = ()
     trials: pd.DataFrame = field(default_factory=pd.DataFrame)
     account: Account = field(default_factory=Account)
+    targets: pd.DataFrame = field(default_factory=no_targets)
 
     def __post_init__(self) -> None:
         trials = self.fixations[SCANPATH][self._starts()].drop_duplicates(ignore_index=True)
@@ -73,9 +80,30 @@ class Dataset:
             raise FileNotFoundError(f"{self.name} has no file for the image {name}{place}")
         return self.image_files[name]
 
+    @property
+    def usual_model(self) -> str:
+        """The shipped model for what these people did: "search" if they had targets."""
+        return "search" if self.targets[["cue", "name"]].notna().any(axis=None) else "human"
+
+    def target_of(self, image: str) -> dict[str, Any]:
+        """What was searched for, as the keyword `cue` or `find`. A model never gets the box."""
+        for keyword, column in (("cue", "cue"), ("find", "name")):
+            if not pd.isna(given := self.targets[column].get(image)):
+                return {keyword: given if keyword == "cue" else str(given)}
+        raise ValueError(f"{self.name} has no cue or name for {image}; give one in its targets.csv")
+
+    def starts(self, images: Sequence[str]) -> np.ndarray:
+        """For scanpaths without a fixation at onset, (x, y): the target's start, or the middle."""
+        given = self.targets[START].reindex(images).to_numpy(float)
+        middles = self.images.loc[images, ["width", "height"]].to_numpy(float) / 2
+        return np.where(np.isnan(given), middles, given)
+
     def to_frame(self) -> pd.DataFrame:
         """The fixations, with what is known of their images and trials in further columns."""
         known = self.trials[["image"]].join(self.images.dropna(axis=1, how="all"), on="image")
+        targets = self.targets[list(IN_TRIALS.values())].set_axis(list(IN_TRIALS), axis=1)
+        if len(targets) and not IN_TRIALS.keys() & set(self.trials):
+            known = known.join(targets.dropna(axis=1, how="all"), on="image")
         if self.screen:
             known = known.assign(screen_width=self.screen[0], screen_height=self.screen[1])
         known = known.drop(columns="image").join(self.trials.drop(columns=SCANPATH))
@@ -175,7 +203,7 @@ def read_dataset(folder: PathLike, *, first_is: str | None = None) -> Dataset:
     Parameters
     ----------
     folder
-        It holds images/, images.csv, fixations.csv and perhaps trials.csv.
+        It holds images/, images.csv, fixations.csv and perhaps trials.csv and targets.csv.
     first_is
         "onset" or "after": whether each scanpath begins with the fixation at stimulus onset. It is
         needed only where the data leave that in doubt.

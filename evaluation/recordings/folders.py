@@ -20,6 +20,7 @@ from gazeforage.evaluation.recordings.formats.tables import read_delimited
 from gazeforage.evaluation.recordings.gathering import join
 from gazeforage.evaluation.recordings.geometry import Geometry
 from gazeforage.evaluation.recordings.stimuli import Stimuli, onto_images
+from gazeforage.evaluation.recordings.targets import read_targets
 from gazeforage.io.delimited import read_header, read_rows
 from gazeforage.io.image_table import read_image_table
 from gazeforage.io.inputs import image_files
@@ -69,6 +70,7 @@ def read_folder(
         scales = fields["images"][IMAGE_COLUMNS[2]].reindex(images.index)
         images = images.assign(pixels_per_degree=scales.fillna(geometry.scale))
     name = "/".join(folder.resolve().parts[-2:]).lstrip("/")
+    fields["targets"] = read_targets(folder, images.index)
     return fields | {"images": images, "image_files": files, "name": name, "folder": folder}
 
 

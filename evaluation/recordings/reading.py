@@ -22,6 +22,7 @@ from gazeforage.evaluation.recordings.formats.tables import read_frame
 from gazeforage.evaluation.recordings.gathering import gather, join
 from gazeforage.evaluation.recordings.geometry import Geometry
 from gazeforage.evaluation.recordings.stimuli import Stimuli, onto_images
+from gazeforage.evaluation.recordings.targets import take_targets
 from gazeforage.io.outputs import DATASET_TABLES, PathLike
 
 
@@ -102,12 +103,15 @@ def read_recordings(
         recording = gather(files, passed_over, options, partial(convert, alone=len(files) == 1))
         name = Path(recording.source.removesuffix(".gz")).stem
     screen = onto_images(recording, stimuli, geometry.placement)
+    targets = take_targets(recording, stimuli.files)
     if not isinstance(source, Dataset):
-        return Dataset(name=name, **assemble(recording, options, stimuli.files, screen))
+        return Dataset(
+            name=name, targets=targets, **assemble(recording, options, stimuli.files, screen)
+        )
     recording.numbered = True
     fields = assemble(recording, options, stimuli.files or source.image_files, screen)
     fields |= {"notes": source.notes + fields["notes"], "methods": source.methods}
-    return replace(source, **fields)
+    return replace(source, targets=targets.combine_first(source.targets), **fields)
 
 
 def files_read(source: Source, options: ReadOptions | None = None) -> list[Path]:

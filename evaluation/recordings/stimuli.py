@@ -172,5 +172,9 @@ def _size(sides: np.ndarray) -> str:
 def _move(recording: Recording, frames: pd.DataFrame) -> None:
     left, top, zoom = recording.by_row(frames).T
     rows, trials = recording.rows, recording.trials
+    for side, edge in {"left": "left", "top": "top", "right": "left", "bottom": "top"}.items():
+        if (column := f"target_{side}") in recording.values:
+            moved = (pd.to_numeric(recording.values[column]) - frames[edge]) / frames["zoom"]
+            recording.values = recording.values.assign(**{column: moved})
     recording.rows = rows.assign(x=(rows["x"] - left) / zoom, y=(rows["y"] - top) / zoom)
     recording.trials = trials.assign(pixels_per_degree=trials["pixels_per_degree"] / frames["zoom"])

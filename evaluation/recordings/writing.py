@@ -11,6 +11,7 @@ from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.pysaliency import write_pysaliency
 from gazeforage.evaluation.recordings.formats.recording import SCANPATH
 from gazeforage.evaluation.recordings.geometry import MISSING_SCALE
+from gazeforage.evaluation.recordings.targets import write_targets
 from gazeforage.io.coco import coco_records, write_coco
 from gazeforage.io.csv_writer import write_csv
 from gazeforage.io.outputs import OutputGuard, PathLike
@@ -105,6 +106,8 @@ def _write_folder(dataset: Dataset, folder: Path) -> None:
     write_csv(_rounded(dataset.fixations), folder / "fixations.csv")
     if list(dataset.trials) != SCANPATH:
         write_csv(dataset.trials, folder / "trials.csv")
+    if len(dataset.targets):
+        write_targets(dataset.targets, folder)
 
 
 def _write_multimatch(dataset: Dataset, folder: Path) -> None:

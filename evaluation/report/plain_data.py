@@ -69,6 +69,8 @@ def _scores(results: Results) -> dict[str, Any]:
     }
     if results.video:
         data["video"] = results.video.to_dict()
+    if results.search:
+        data["search"] = results.search.to_dict()
     if results.regions:
         data["regions"] = tidy.regions(results).to_dict("records")
         data["transitions"] = tidy.transitions(results).to_dict("records")

@@ -34,6 +34,8 @@ def summary(results: Results) -> str:
         )
     if results.video:
         blocks.append(f"On video\n{results.video.table().to_string()}")
+    if results.search:
+        blocks.append(f"Search\n{results.search.table().to_string()}")
     for name, level in results.levels.items():
         blocks.append(
             f"{results.settings.by} {name}: {level.human.dataset.describe()}\n{_scores(level)}"

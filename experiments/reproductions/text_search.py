@@ -17,7 +17,7 @@ from gazeforage.experiments.text.scores import TextScore, score_boxes
 from gazeforage.experiments.threads import one_thread
 from gazeforage.perception.glance import glance
 from gazeforage.perception.images import read_image
-from gazeforage.perception.targets import Pixels, Target
+from gazeforage.perception.targets.target import Pixels, Target
 from gazeforage.scene import Scene
 from gazeforage.search.searching import Search
 from gazeforage.settings import pixels_per_degree

@@ -8,7 +8,7 @@ from gazeforage.guidance.parameters import KERNEL_SHAPES, RECOVERY_SHAPES, SHAPE
 from gazeforage.model import Model, load_model
 
 
-def _zeros(scopes: str, terms: str, contexts: str = "always") -> dict[str, float]:
+def zero_weights(scopes: str, terms: str, contexts: str = "always") -> dict[str, float]:
     return {
         f"{scope}.{term}" + ("" if context == "always" else f"@{context}"): 0.0
         for scope in scopes.split()
@@ -33,10 +33,10 @@ def paper() -> Model:
         **{n: SHAPES[n].default for n in ("feed_scale_deg", "flight_alpha", "flight_scale_deg")},
         "saliency.saliency": 1.0,
         "value.value": 0.5,
-        **_zeros("feed", "object"),
-        **_zeros("all feed", "to_feed"),
+        **zero_weights("feed", "object"),
+        **zero_weights("all feed", "to_feed"),
         "all.duration": math.log(200),
-        **_zeros("all", "duration", "first"),
+        **zero_weights("all", "duration", "first"),
     }
     sources = {"saliency": ("foveated_resemblance", "gist"), "value": ("rvm_text", "gist")}
     walk = WalkParameters(values | fixed, fixed=tuple(fixed))
@@ -77,30 +77,30 @@ def human() -> Model:
     not_length = " ".join(term for term in TERMS if term != "length")
     values = {
         **{name: shape.default for name, shape in (KERNEL_SHAPES | RECOVERY_SHAPES).items()},
-        **_zeros("all feed", not_length),
-        **_zeros("feed_saliency fly_saliency", not_length),
-        **_zeros("feed", "length"),
-        **_zeros(actions, "value length short", " ".join(CONTEXTS[1:])),
-        **_zeros(
+        **zero_weights("all feed", not_length),
+        **zero_weights("feed_saliency fly_saliency", not_length),
+        **zero_weights("feed", "length"),
+        **zero_weights(actions, "value length short", " ".join(CONTEXTS[1:])),
+        **zero_weights(
             "all",
             "value_early value_peak face text centre off_centre_x off_centre_y low "
             "horizontal rightward object acuity_value",
             "first second early",
         ),
-        **_zeros(
+        **zero_weights(
             actions,
             "momentum in_line straight_on straight_back return inhibition familiarity",
             "second early last_length last_short last_turn value",
         ),
-        **_zeros(
+        **zero_weights(
             "all",
             "face text horizontal rightward same_object object_depletion",
             "face text stay value",
         ),
-        **_zeros("all", "to_feed", every_context),
-        **_zeros("feed", "to_feed"),
-        **_zeros(actions, "to_value", "always first early value"),
-        **_zeros("all", "duration", every_context),
+        **zero_weights("all", "to_feed", every_context),
+        **zero_weights("feed", "to_feed"),
+        **zero_weights(actions, "to_value", "always first early value"),
+        **zero_weights("all", "duration", every_context),
         "all.value": 1.0,
         "all.to_feed": -0.7,
         "feed.to_value": 0.5,
@@ -109,10 +109,14 @@ def human() -> Model:
         "fly_saliency.value": -0.3,
         "all.duration": math.log(200),
     }
-    traits = _zeros(
+    traits = zero_weights(
         "all", "value value_peak off_centre_x off_centre_y horizontal momentum familiarity to_feed"
     )
-    traits |= _zeros(actions, "length") | _zeros("feed", "short") | _zeros("all", "length", "first")
+    traits |= (
+        zero_weights(actions, "length")
+        | zero_weights("feed", "short")
+        | zero_weights("all", "length", "first")
+    )
     sources = {
         "saliency": ("resemblance",),
         "value": ("network_late",),

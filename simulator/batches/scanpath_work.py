@@ -95,10 +95,13 @@ class ScanpathWork(BatchWork):
             raise ValueError("an equirectangular picture has its own scale; leave out --ppd")
         if self.viewing.spherical and (self.tracker or self.outputs.graph):
             raise ValueError("gaze samples and graphs of visits are for flat pictures")
+        if self.viewing.spherical and self.model.searches:
+            raise ValueError("search is for flat pictures; on a sphere, use a turning Observer")
 
     @property
     def map_paths(self) -> list[Path]:
-        return [source for source in self.maps.values() if isinstance(source, Path)]
+        sources = [*self.maps.values(), self.model.task and self.model.task.path]
+        return [source.absolute() for source in sources if isinstance(source, Path)]
 
     @property
     def draws_loop(self) -> bool:
@@ -148,7 +151,7 @@ class ScanpathWork(BatchWork):
             yield task._replace(observers=everyone[first : first + step])
 
     def warm_up(self) -> None:
-        scene = Scene(np.zeros((48, 64, 3), np.uint8), self.model, 24)
+        scene = Scene(np.zeros((48, 64, 3), np.uint8), self.model.for_warming_up(), 24)
         block = scene.sample_observers(Viewing(fixations=1), range(1, 2)).columns()
         for path in self.outputs.tables.values():
             format_of(path).encode(block)
@@ -185,7 +188,7 @@ class ScanpathWork(BatchWork):
     def open_scene(
         self, image: ImageSource, name: str, ppd: float | None, maps: Mapping[str, MapSource]
     ) -> Scene | SphereScene:
-        arrays = {role: load_map(source) for role, source in maps.items()}
+        arrays: dict[str, Any] = {role: load_map(source) for role, source in maps.items()}
         scene = (
             SphereScene(image, self.model, name=name, **arrays)
             if self.viewing.spherical

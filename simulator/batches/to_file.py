@@ -21,7 +21,9 @@ from gazeforage.io.inputs import InputFile, list_inputs
 from gazeforage.io.map_files import ROLES, MapSource, given_maps
 from gazeforage.io.outputs import Kind, PathLike
 from gazeforage.io.tables import format_of
-from gazeforage.model import ModelLike, load_model
+from gazeforage.model import Model, ModelLike, model_for
+from gazeforage.perception.images import ImageSource
+from gazeforage.perception.targets.target import TargetLike
 from gazeforage.records import record_path
 from gazeforage.samples import Tracker
 from gazeforage.settings import Viewing, pixels_per_degree
@@ -39,6 +41,8 @@ class SimulationOptions(TypedDict, total=False):
     """The keywords of `simulate_to_file`, under the objects that they are gathered into."""
 
     ppd: float | None
+    cue: ImageSource | None
+    find: TargetLike | None
     saliency: MapSource | None
     value: MapSource | None
     priority: MapSource | None
@@ -87,7 +91,7 @@ class SimulationSummary:
 def simulate_to_file(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
-    model: ModelLike = "human",
+    model: ModelLike | None = None,
     **options: Unpack[SimulationOptions],
 ) -> SimulationSummary:
     """Do what `gazeforage simulate` does. Bad inputs are skipped, and listed in the result.
@@ -100,7 +104,7 @@ def simulate_to_file(
         Images, videos, or folders of them.
     output
         The table of fixations: .csv, .parquet or .json. Its record is written beside it.
-    model, ppd, saliency, value, priority
+    model, ppd, cue, find, saliency, value, priority
         As in `simulate`.
     observers, duration, fixations, seed, start, history, temperature, typical, projection
         Likewise.
@@ -137,7 +141,8 @@ def simulate_to_file(
     """
     given = given_options(options)
     ppd = pixels_per_degree(given["ppd"], 1, 1) if "ppd" in given else None
-    work = ScanpathWork(ppd=ppd, **work_arguments(model, output, given))
+    loaded = model_for(model, given.get("find"), given.get("cue"))
+    work = ScanpathWork(ppd=ppd, **work_arguments(loaded, output, given))
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     return write_scanpaths(work, list_inputs(paths, ppd, exclude=work.map_paths), given, [model])
 
@@ -149,11 +154,11 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def work_arguments(model: ModelLike, output: PathLike, given: Mapping[str, Any]) -> dict[str, Any]:
+def work_arguments(model: Model, output: PathLike, given: Mapping[str, Any]) -> dict[str, Any]:
     """The options, gathered into the objects that a `ScanpathWork` takes."""
     return {
-        "model": load_model(model),
-        "viewing": Viewing.of(**_fields_of(Viewing, given)),
+        "model": model,
+        "viewing": Viewing.of(searches=model.searches, **_fields_of(Viewing, given)),
         "whole_videos": "duration" not in given,
         "maps": given_maps(**{role: given.get(role) for role in ROLES}),
         "outputs": SimulationOutputs(Path(output), **_fields_of(SimulationOutputs, given)),

@@ -11,6 +11,7 @@ import numpy as np
 from gazeforage.batches.scanpath_work import ScanpathWork, SimulatedInput
 from gazeforage.batches.work import BatchTask
 from gazeforage.io.inputs import InputFile
+from gazeforage.model import model_for
 from gazeforage.records import trial_settings
 from gazeforage.schedules import Schedule
 from gazeforage.sphere_scene import SphereScene
@@ -40,7 +41,12 @@ class TrialWork(ScanpathWork):
     def settings(self) -> dict[str, Any]:
         digest = hashlib.sha256()
         for trials in self.trials.values():
-            for column in (trials.size, *trials.schedule, *trials.labels.values()):
+            for column in (
+                trials.size,
+                str(trials.target),
+                *trials.schedule,
+                *trials.labels.values(),
+            ):
                 digest.update(repr(np.asarray(column).tolist()).encode())
         return super().settings() | {"trials": digest.hexdigest()[:16]}
 
@@ -62,14 +68,15 @@ class TrialWork(ScanpathWork):
         self, task: BatchTask, overlay: Path | None = None, keep_damaged: bool = False
     ) -> SimulatedInput:
         item, trials = task.input, task.trials
+        work = replace(self, model=model_for(self.model, **trials.target))
         scene = (
-            None if item.is_video else self.open_scene(item.path, item.name, item.ppd, task.maps)
+            None if item.is_video else work.open_scene(item.path, item.name, item.ppd, task.maps)
         )
         assert not isinstance(scene, SphereScene)  # recorded trials are of flat pictures
         if scene:
             _check_size(trials, scene.width, scene.height)
         stimulus = scene or item.path
-        part = simulate_trials(stimulus, self.model, trials.ppd, trials.schedule, self.viewing)
+        part = simulate_trials(stimulus, work.model, trials.ppd, trials.schedule, self.viewing)
         _check_size(trials, part.width, part.height)
         return SimulatedInput(
             replace(part, name=item.name, labels=trials.labels), part.geometry, scene

@@ -18,6 +18,7 @@ PER_SCANPATH = (
     "screen_width",
     "screen_height",
     "pixels_per_degree",
+    "outcome",
 )
 FIELD_NAMES = {"image": "name", "observer": "subject", "x": "X", "y": "Y", "duration_ms": "T"}
 

@@ -62,8 +62,8 @@ def list_inputs(
     """Each file once, sorted by name: its path below the input folder, or a file's own name.
 
     Inputs whose names would clash are named from the folder that they have in common. Without
-    `ppd`, the images of a data set take theirs from its images.csv. The folders in `exclude`
-    (which hold maps) and hidden files are passed over.
+    `ppd`, the images of a data set take theirs from its images.csv. Within a folder, hidden
+    files and what is in `exclude` (maps, or a cue) are passed over.
     """
     suffixes = STILL_SUFFIXES | MOVING_SUFFIXES if videos else STILL_SUFFIXES
     scales_of, excluded = cache(_scales), {os.path.realpath(path) for path in exclude}
@@ -155,7 +155,7 @@ def _walk(
             continue
         if is_folder:
             yield from _walk(path, suffixes, excluded, (*above, real))
-        elif _suffix(name) in suffixes:
+        elif _suffix(name) in suffixes and not (excluded and os.path.realpath(path) in excluded):
             yield path
 
 

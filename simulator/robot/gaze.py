@@ -39,6 +39,9 @@ class Gaze:
     known_worth, new_view_worth
         What a turning head weighed when it chose this target: the value of the best unvisited
         place that it knew, and the value that it expected of a new view.
+    outcome
+        In a search: "found" while the gaze is on what it looks for, "gave_up" once its patience
+        has run out, and otherwise None. The eye goes on looking until it is given another task.
 
     Examples
     --------
@@ -69,3 +72,4 @@ class Gaze:
     detection: str | None = None
     known_worth: float | None = None
     new_view_worth: float | None = None
+    outcome: str | None = None

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.camera.joints import Limits, wrapped
 from gazeforage.model import ModelLike
+from gazeforage.perception.targets.target import Target
 from gazeforage.robot.head import DEFAULT_SPEED_DEG_S, SimulatedHead
 from gazeforage.robot.observer import Observer
 from gazeforage.robot.ring_street import ring_street
@@ -83,6 +84,17 @@ class Hunt:
         if self.targets.shape[1:] != (2,) or not len(self.targets):
             raise ValueError(f"targets are (n, 2) angles, with n > 0; got {self.targets.shape}")
         self.reset(head.pose)
+
+    @classmethod
+    def for_target(
+        cls, head: SimulatedHead, target: Target, rules: HuntRules | None = None
+    ) -> "Hunt":
+        """The hunt for the instances of a target in the head's picture."""
+        instances = target.sighting(head.world).instances
+        if not len(instances):
+            raise ValueError("the target is nowhere in the head's picture, so no hunt could end")
+        middles = instances.corners.mean(axis=1) * head.size / head.world.shape[1::-1]
+        return cls(head, head.angles_of(middles), rules)
 
     def reset(self, pose: ArrayLike) -> None:
         """Start again at time 0, from that (pan, tilt)."""

@@ -17,6 +17,7 @@ from gazeforage.maps import OwnMaps
 from gazeforage.model import Model
 from gazeforage.robot.detection import Detection
 from gazeforage.robot.gaze import Gaze
+from gazeforage.robot.live_search import LiveSearch
 from gazeforage.worlds.boxes import HeldBox
 from gazeforage.worlds.fixed_camera import FixedCameraWorld
 from gazeforage.worlds.frame_maps import Stream
@@ -49,7 +50,7 @@ class LiveRun:
         self, world: LiveWorld, seed: int, observer: int, camera: Camera | None, limits: Limits
     ) -> None:
         self.world, self.eye = world, world.open_eye(seed, observer)
-        self.camera, self.limits = camera, limits
+        self.camera, self.limits, self.search = camera, limits, LiveSearch(seed)
         self.size = (world.stream.grid.width, world.stream.grid.height)
         self.turns, self.leave = isinstance(world, PanTiltWorld), False
         start = world.boxes.pose[:2]
@@ -84,8 +85,11 @@ class LiveRun:
         if frame.detections:
             world.take_boxes([self._held(found, frame) for found in frame.detections], eye)
         world.boxes.expire(frame.time_s)
+        if not self.leave:
+            self.search.hold(world, eye, frame.time_s)
         world.enforce_priority([eye], frame.time_s)
         loop.run_until(eye, world, frame.time_s)
+        self.search.note(world, eye)
         fixation, box, self.leave = eye.fixation, world.boxes.attended, False
         gaze = Gaze(
             action=fixation.action,
@@ -95,6 +99,7 @@ class LiveRun:
             shifted=fixation.index > index,
             cut=cut,
             detection=box.label if box else None,
+            outcome=self.search.outcome,
             **world.aim(eye)._asdict(),
         )
         return self._with_angles(gaze, frame.pose, interval_s or 0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,17 +17,20 @@ from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.priority import Weights
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
 from gazeforage.maps import MapLike, OwnMaps, checked_map
-from gazeforage.model import Model, ModelLike, load_model
+from gazeforage.model import Model, ModelLike, load_model, model_for
 from gazeforage.perception.images import MAX_PIXELS, ImageSource, read_image
 from gazeforage.perception.stored_formats import loading
+from gazeforage.perception.targets.target import TargetLike
 from gazeforage.robot import saved_state
 from gazeforage.robot.debug_picture import debug_picture
 from gazeforage.robot.detection import Detection, checked_detections
 from gazeforage.robot.frame_clock import LONGEST_RUN_S, FrameClock
 from gazeforage.robot.gaze import Gaze
 from gazeforage.robot.live_run import Frame, LiveRun, restricted, warm_up
+from gazeforage.robot.live_search import LiveSearch
 from gazeforage.robot.log_file import LogWriter
 from gazeforage.settings import pixels_per_degree, whole_number
+from gazeforage.task import Task
 from gazeforage.worlds.fixed_camera import FixedCameraWorld
 from gazeforage.worlds.frame_maps import Stream
 from gazeforage.worlds.live import LiveWorld, ObserverMaps
@@ -44,7 +47,7 @@ class Observer:
     Parameters
     ----------
     model
-        A name, a file or a `Model`.
+        A name, a file or a `Model`: by default "human" or, with a target, "search".
     ppd, camera
         The scale: pixels per degree, or a `Camera`, with which targets come as rays and angles
         too. With neither, a frame's longer side spans 33 degrees.
@@ -54,6 +57,8 @@ class Observer:
         The ranges and speeds of the head's joints.
     color
         The order of the frames' channels: "rgb", or OpenCV's "bgr".
+    cue, find
+        What to search for, as for `Scene`. Once found, it holds the gaze for as long as it stays.
     saliency, value
         Your own maps of a frame instead of the model's, as for `Scene`.
     watching
@@ -79,7 +84,7 @@ class Observer:
 
     def __init__(
         self,
-        model: ModelLike = "human",
+        model: ModelLike | None = None,
         ppd: float | None = None,
         seed: int = 0,
         *,
@@ -87,6 +92,8 @@ class Observer:
         limits: Limits | None = None,
         color: Literal["rgb", "bgr"] = "rgb",
         observer: int = 1,
+        cue: ImageSource | None = None,
+        find: TargetLike | None = None,
         saliency: MapLike | None = None,
         value: MapLike | None = None,
         watching: WatchingLike = None,
@@ -111,7 +118,7 @@ class Observer:
         self._standing: dict[str, Weights] = {}
         self._log: LogWriter | None = None
         self.reset(seed)
-        self.set_task(model, watching, saliency=saliency, value=value)
+        self.set_task(model, watching, cue=cue, find=find, saliency=saliency, value=value)
 
     def reset(self, seed: int | None = None) -> None:
         """Forget all that was seen. The task, the priority and the mask stay."""
@@ -201,28 +208,35 @@ class Observer:
 
     def set_task(
         self,
-        model: ModelLike,
+        model: ModelLike | None = None,
         watching: WatchingLike = None,
         *,
+        cue: ImageSource | None = None,
+        find: TargetLike | None = None,
         saliency: MapLike | None = None,
         value: MapLike | None = None,
     ) -> None:
-        """Go on with another model, or other maps of your own. The next step chooses a target."""
-        model = load_model(model).with_watching(watching)
+        """Go on with another model, thing to find or maps of your own, from the next step."""
+        model = model_for(model, find, cue).with_watching(watching)
         own = OwnMaps().updated(model, None, saliency=saliency, value=value)
         if self._log and any(map(callable, own)):
             raise ValueError(_NO_FUNCTIONS)
+        task = model.task.stored() if self._log and model.task else {}
         self.model, self._own = model, own
-        warm_up(model)
+        warm_up(model.for_warming_up())
         if self._run:
+            index = self._run.eye.fixation.index
+            self._run.search = LiveSearch(self.seed, index, index)
             self._run.world.stream.set_task(model, own)
             self._run.world.forget_values()
             self._run.leave = True
         if self._log:
-            self._note("set_task", model=model.to_dict(), **own._asdict())
+            self._note("set_task", model=model.to_dict(), **own._asdict(), **task)
 
     def set_model(self, model: ModelLike) -> None:
-        """Like `set_task`, but your own maps stay."""
+        """Like `set_task`, but your own maps stay, and so does the thing to find if it can."""
+        if (model := load_model(model)).searches and not model.task:
+            model = replace(model, task=self.model.task)
         self.set_task(model, saliency=self._own.saliency, value=self._own.value)
 
     def set_priority(self, priority: ArrayLike | None) -> None:
@@ -294,7 +308,7 @@ class Observer:
             raise ValueError(_NO_FUNCTIONS)
         run = self._run
         under_way = [*run.command.tolist(), run.leave] if run else [0, 0, False]
-        header = {
+        header: dict[str, Any] = {
             "model": self.model.to_dict(),
             "camera": self.camera and asdict(self.camera),
             "limits": self.camera and asdict(self.limits),
@@ -304,6 +318,8 @@ class Observer:
         }
         own = {role: np.asarray(m) for role, m in self._own._asdict().items() if m is not None}
         arrays = saved_state.state_of(run.world, run.eye) if run else {}
+        for name, entry in (self.model.task.stored() if self.model.task else {}).items():
+            (header if isinstance(entry, str) else arrays)[name] = entry
         return saved_state.pack(header, arrays | self._standing | own)
 
     @classmethod
@@ -331,8 +347,9 @@ class Observer:
     def _restored(cls, state: bytes, name: str) -> "Observer":
         with loading(name):
             header, arrays = saved_state.unpack(state)
+            model = Model.from_dict(header["model"], "its model")
             observer = cls(
-                Model.from_dict(header["model"], "its model"),
+                replace(model, task=Task.restored(header | arrays)),
                 camera=header["camera"] and Camera(**header["camera"]),
                 limits=header["limits"] and Limits(**header["limits"]),
                 saliency=arrays.get("saliency"),

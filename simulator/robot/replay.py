@@ -1,7 +1,7 @@
 """Running an observer's log again."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from gazeforage.guidance.proto_objects import ProtoObject
 from gazeforage.io.outputs import PathLike
+from gazeforage.maps import OwnMaps
 from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.stored_formats import Entries, loading
 from gazeforage.robot.detection import Detection
 from gazeforage.robot.gaze import Gaze
 from gazeforage.robot.log_file import read_records
 from gazeforage.robot.observer import Observer
+from gazeforage.task import Task
 
 # The methods that a log may call, beside `step`.
 _CALLS = ("reset", "interrupt", "forget_detections", "set_task", "set_priority", "set_reachable")
@@ -91,7 +93,10 @@ def replay(path: PathLike, model: ModelLike | None = None) -> Iterator[ReplayedS
             else:
                 if call == "set_task":
                     logged = Model.from_dict(record["model"], "its model")
-                    record["model"], differs = other or logged, _differs(other, logged)
+                    chosen, differs = other or logged, _differs(other, logged)
+                    task = Task.restored(record) if chosen.searches else None
+                    record = {role: record[role] for role in OwnMaps._fields}
+                    record["model"] = replace(chosen, task=task)
                 getattr(observer, call)(**record)
         if step:
             yield step

@@ -16,6 +16,7 @@ from gazeforage.guidance.eye import NEVER_MS, Eye
 from gazeforage.model import Model
 from gazeforage.perception.stored_formats import Entries, StoredFormat
 from gazeforage.robot.live_run import LiveRun
+from gazeforage.robot.live_search import LiveSearch
 from gazeforage.worlds.boxes import MOST_BOXES, HeldBox
 from gazeforage.worlds.live import LiveWorld
 from gazeforage.worlds.pan_tilt import PanTiltWorld
@@ -67,7 +68,8 @@ def entries_of(run: LiveRun | None) -> Entries:
         {name: np.asarray(value).tolist() for name, value in vars(box).items()}
         for box in run.world.boxes.held
     ]
-    return {"size": run.size, "turning": run.turns, "boxes": boxes, "poses": list(run.poses)}
+    entries = {"size": run.size, "turning": run.turns, "boxes": boxes, "poses": list(run.poses)}
+    return entries | {"search": [run.search.began, run.search.judged, run.search.outcome]}
 
 
 def resume(run: LiveRun, header: Entries, arrays: Arrays) -> None:
@@ -77,6 +79,8 @@ def resume(run: LiveRun, header: Entries, arrays: Arrays) -> None:
     run.command, run.leave = np.array(command), bool(leave)
     run.poses.extend(tuple(_finite(row, 4).tolist()) for row in header["poses"])
     run.world.boxes.held = [_box(**entries) for entries in header["boxes"][:MOST_BOXES]]
+    began, judged, outcome = header.get("search", (0, 0, None))
+    run.search = LiveSearch(run.search.seed, int(began), int(judged), outcome and str(outcome))
     if isinstance(run.world, PanTiltWorld):
         run.world.boxes.pose = run.world.pose
 

@@ -28,7 +28,7 @@ from gazeforage.io.outputs import Kind
 from gazeforage.io.tables import FORMATS
 from gazeforage.model import Model, load_model
 from gazeforage.perception.images import ImageSource
-from gazeforage.perception.targets import Target, text_target
+from gazeforage.perception.targets.target import Target, text_target
 from gazeforage.search.findings import FINDING_COLUMNS, LOOK_COLUMNS
 from gazeforage.search.searching import Search, checked_budget
 from gazeforage.settings import pixels_per_degree

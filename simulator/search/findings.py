@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from gazeforage.perception.targets import Pixels
+from gazeforage.perception.targets.target import Pixels
 
 CROP_MARGIN = 0.15
 FINDING_COLUMNS = (

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gazeforage.perception.images import fit_longer_side
-from gazeforage.perception.targets import Pixels
+from gazeforage.perception.targets.target import Pixels
 from gazeforage.search.findings import Finding, Look
 
 LONGER_SIDE = (960, 1600)

@@ -19,7 +19,7 @@ from gazeforage.io.inputs import dataset_ppd
 from gazeforage.model import ModelLike, load_model
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.images import ImageSource, read_image
-from gazeforage.perception.targets import Check, Target, TargetLike, as_target, text_target
+from gazeforage.perception.targets.target import Check, Target, TargetLike, as_target, text_target
 from gazeforage.perception.text.boxes import Detections
 from gazeforage.search.findings import FINDING_COLUMNS, Finding, Look
 from gazeforage.search.picture import draw_search

@@ -19,7 +19,9 @@ from gazeforage.io.inputs import dataset_ppd
 from gazeforage.io.outputs import OutputGuard, PathLike
 from gazeforage.io.tables import to_frame
 from gazeforage.maps import MapLike, OwnMaps, priority_over
-from gazeforage.model import ModelLike, load_model
+from gazeforage.model import ModelLike, model_for
+from gazeforage.perception.images import ImageSource
+from gazeforage.perception.targets.target import TargetLike
 from gazeforage.perception.video import VideoReader, VideoWriter
 from gazeforage.samples import DEFAULT_BLINKS_PER_MINUTE, DEFAULT_RATE_HZ, FrameGaze, Tracker
 from gazeforage.settings import DEFAULT_OBSERVERS, Viewing, check_on_image, pixels_per_degree
@@ -27,6 +29,7 @@ from gazeforage.variety import tempered
 from gazeforage.video.overlay import Overlay
 from gazeforage.worlds.frame_maps import Stream
 from gazeforage.worlds.video import LATE_S, VideoWorld
+from gazeforage.worlds.video_search import VideoSearchWorld
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,8 +82,10 @@ class VideoScanpaths:
 
 def simulate_video(
     path: PathLike,
-    model: ModelLike = "human",
+    model: ModelLike | None = None,
     *,
+    cue: ImageSource | None = None,
+    find: TargetLike | None = None,
     observers: int = DEFAULT_OBSERVERS,
     duration: float | None = None,
     fixations: int | None = None,
@@ -106,6 +111,8 @@ def simulate_video(
         The video file. One that has no readable frame raises ValueError.
     model, observers, ppd, seed
         As for `simulate`.
+    cue, find
+        What to search for, as for `Scene`. Each observer stops on finding it, or on giving up.
     duration, fixations
         The seconds, or the fixations after the one at onset, at which each observer stops. With
         neither, they watch to the end.
@@ -140,14 +147,16 @@ def simulate_video(
     viewing = Viewing(observers, duration, fixations, seed, temperature=temperature)
     if viewing.observers > MAX_OBSERVERS:
         raise ValueError(f"a video takes up to {MAX_OBSERVERS:,} observers; use several seeds")
-    model = tempered(load_model(model).with_watching(watching), viewing.temperature)
+    model = tempered(model_for(model, find, cue).with_watching(watching), viewing.temperature)
     reader = VideoReader(path, DECODED_SIDE)
-    end_s, last_index = duration or np.inf, fixations or np.inf
+    end_s, last_index = duration or np.inf, np.full(viewing.observers, fixations or np.inf, float)
     first, size = next(frames := reader.frames()), (reader.width, reader.height)
     scale = pixels_per_degree(dataset_ppd(path) if ppd is None else ppd, *size)
     grid = Grid.over(*size, scale)
     own = OwnMaps().updated(model, size, saliency=saliency, value=value)
-    world = VideoWorld(Stream(first.image, model, own, grid, scale), priority_over(grid, priority))
+    stream, weights = Stream(first.image, model, own, grid, scale), priority_over(grid, priority)
+    search = VideoSearchWorld(stream, weights, viewing.seed, last_index) if model.task else None
+    world = search or VideoWorld(stream, weights)
     starts = _starts(start, viewing.observers, size)
     eyes = [world.open_eye(viewing.seed, number, at) for number, at in enumerate(starts, 1)]
     ended: list[Fixations] = []  # as arrays, which take a fraction of the memory
@@ -173,7 +182,7 @@ def simulate_video(
                 world.enforce_priority(eyes, time_s)
             run_until(time_s)
             points = world.gaze_of(eyes).astype(np.float32)
-            points[[eye.fixation.index > last_index for eye in eyes]] = np.nan
+            points[[eye.fixation.index for eye in eyes] > last_index] = np.nan
             if np.isnan(points).all():
                 break
             times_ms.append(round(1000 * time_s, 3))
@@ -187,7 +196,10 @@ def simulate_video(
     run_until(end_s := min(end_s, reader.end_s))
     rows = np.concatenate([*ended, as_rows(eye.fixation for eye in eyes)])
     rows = _within(rows, 1000 * end_s, last_index)
-    part = ImageScanpaths(name or Path(path).name, *size, scale, rows, first.image)
+    outcomes = search.outcomes(rows) if search else None
+    part = ImageScanpaths(
+        name or Path(path).name, *size, scale, rows, first.image, outcomes=outcomes
+    )
     return VideoScanpaths(part, np.array(times_ms), np.array(gaze), tuple(cuts_ms), reader.damage)
 
 
@@ -202,8 +214,10 @@ def _starts(start: ArrayLike | None, observers: int, size: tuple[int, int]) -> l
     return np.broadcast_to(start, (observers, 2)).tolist()
 
 
-def _within(rows: Fixations, end_ms: float, last_index: float) -> Fixations:
+def _within(rows: Fixations, end_ms: float, last_index: NDArray[np.float64]) -> Fixations:
     """The fixations that began in time, by observer. The last of each ends with the viewing."""
-    rows = rows[(rows["onset_ms"] < end_ms - 1) & (rows["index"] <= last_index)]
+    rows = rows[
+        (rows["onset_ms"] < end_ms - 1) & (rows["index"] <= last_index[rows["observer"] - 1])
+    ]
     rows["duration_ms"] = rows["duration_ms"].clip(None, end_ms - rows["onset_ms"])
     return rows[np.lexsort((rows["index"], rows["observer"]))]

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeforage.perception.glance import skim
 from gazeforage.perception.network import SIDE_MULTIPLE
-from gazeforage.perception.targets import Pixels, Target
+from gazeforage.perception.targets.target import Pixels, Target
 from gazeforage.perception.text.boxes import Detections, box_areas, box_heights, shared_areas
 from gazeforage.worlds.evidence import Candidate, Evidence, Point
 

@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.constants import Watching
 from gazeforage.guidance.eye import Eye
@@ -69,6 +69,14 @@ class Stream:
         room = math.sqrt(pixels / (image.shape[0] * image.shape[1]))
         ppd = max(self.ppd * image.shape[1] / self.grid.width, network.PIXELS_PER_DEGREE / room)
         return Percept(image, ppd, quick=True)
+
+    def outcome(self, eye: Eye, gaze: ArrayLike, saccades: int, seed: int) -> str:
+        """How the eye's search stands at that point of the key frame, after so many saccades."""
+        task = self.maps.still.task
+        assert task
+        stopping = task.stopping(eye.grid)
+        patience = stopping.patience(seed, eye.fixation.observer)
+        return str(stopping.outcomes(gaze, saccades, patience)[0])
 
     def new_eye(self, grid: Grid, seed: int, observer: int) -> Eye:
         """An eye whose random stream depends on the key frame."""

@@ -7,7 +7,7 @@ from gazeforage.constants import Examination
 from gazeforage.guidance.eye import Eye, Landing
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
-from gazeforage.perception.targets import Chances, Pixels, Target
+from gazeforage.perception.targets.target import Chances, Pixels, Target
 from gazeforage.worlds.evidence import Evidence
 from gazeforage.worlds.examination import examine
 

@@ -17,7 +17,7 @@ from gazeforage.perception.video import VideoWriter
 EFFECTS = {
     "simulate ../a.png -o o.csv": [
         *("--model paper", "--observers 2", "--duration 1", "--fixations 2", "--ppd 5", "--seed 1"),
-        *("--start 10,20", "--temperature 0.5", "--typical"),
+        *("--start 10,20", "--temperature 0.5", "--typical", "--cue ../cue.png", "--find text"),
         *("--output o.parquet", "--samples s.csv", "--graph g"),
         *("--value ../map.npy", "--saliency ../map.npy", "--priority ../map.npy"),
     ],
@@ -63,6 +63,11 @@ REFUSALS = {
         "--projection equirectangular --ppd 5": "its own scale",
         "--projection equirectangular --samples s.csv": "for flat pictures",
         "--projection equirectangular --graph g": "for flat pictures",
+        "--projection equirectangular --find car": "for flat pictures",
+        "--detector folder": "add --find",
+        "--find car --cue ../cue.png": "not both",
+        "--find car --model human": "would ignore the target",
+        "--model search": "needs a target",
         "--start 10": "X,Y in pixels",
         "--typical --plot p --no-animate": "not drawn",
     },
@@ -96,6 +101,7 @@ RUNNING = {"--jobs", "--scheduler", "--restart", "--force"}
 def inputs(tmp_path_factory):
     folder, street = tmp_path_factory.mktemp("inputs"), gf.sample_image()
     Image.fromarray(street[::2, ::2]).save(folder / "a.png")
+    Image.fromarray(street[380:460:2, 100:220:2]).save(folder / "cue.png")
     (folder / "study" / "images").mkdir(parents=True)
     shutil.copy(folder / "a.png", folder / "study" / "images")
     (folder / "study" / "images.csv").write_text(

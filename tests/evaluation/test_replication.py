@@ -76,7 +76,9 @@ def test_a_person_is_the_same_kind_of_observer_on_every_image(study):
 
 def test_repeats_are_further_scanpaths_of_the_same_people(study):
     model = gf.load_model("human")
-    (once, *_), (twice, *_) = (scheduled_trials(study, repeats) for repeats in (1, 2))
+    (once, *_), (twice, *_) = (
+        scheduled_trials(study, gf.load_model("human"), repeats) for repeats in (1, 2)
+    )
     assert twice.labels["observer"].tolist()[2:4] == ["p3 (repeat 1)", "p1 (repeat 2)"]
     few, more = (
         simulate_trials(t.path, model, 8, t.schedule, Viewing()).rows for t in (once, twice)
@@ -86,7 +88,7 @@ def test_repeats_are_further_scanpaths_of_the_same_people(study):
 
 
 def test_typical_scanpaths_have_their_trials_start_and_length(study):
-    trials = next(scheduled_trials(study))
+    trials = next(scheduled_trials(study, gf.load_model("human")))
     part = simulate_trials(
         trials.path, gf.load_model("human"), 8, trials.schedule, Viewing(typical=True)
     )

@@ -11,7 +11,7 @@ from gazeforage.experiments.training.text_walk import (
 )
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
-from gazeforage.perception.targets import text_target
+from gazeforage.perception.targets.target import text_target
 from gazeforage.perception.text.boxes import upright_corners
 
 

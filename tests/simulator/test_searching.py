@@ -181,7 +181,7 @@ def test_an_upright_crop_keeps_the_pixels_as_they_are():
         ({"fixations": 10**6}, "at most 10,000"),
         ({"seconds": float("nan")}, "seconds must be a positive"),
         ({"glance_megapixels": 100}, "0.01 to 16 megapixels"),
-        ({"target": "dog"}, "text, face, person, car"),
+        ({"target": "?"}, "a few words"),
         ({"target": np.full((5, 8), 255)}, "from 0 to 1"),
         ({"target": np.full((5, 8), np.nan)}, "from 0 to 1"),
         ({"target": np.ones((800, 500))}, "transpose"),

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -28,6 +29,7 @@ def read_coco(path: Path) -> pd.DataFrame:
             raise ValueError(f"{path}, record {number}: it needs name, subject, X and Y")
         count = len(record["X"]) if isinstance(record["X"], list) else -1
         fields = {"index": list(range(count)), **record, SCANPATH_NUMBER: number}
+        fields |= _target(fields, f"{path}, record {number}")
         for key, value in fields.items():
             name = ours.get(key, key)
             values = value if isinstance(value, list) or name in _LISTS else [value] * count
@@ -46,3 +48,17 @@ def read_coco(path: Path) -> pd.DataFrame:
         {name: pd.Series(values, dtype=object) for name, values in columns.items()}
     )
     return frame.infer_objects()
+
+
+def _target(fields: dict[str, Any], place: str) -> dict[str, Any]:
+    """The `task` is the target's name. Its `bbox`, which this takes out, is x, y, width, height."""
+    box, name = fields.pop("bbox", None), fields.get("task")
+    target = {"target_name": name} if isinstance(name, str) and name else {}
+    if not box or fields.get("condition") == "absent":
+        return target
+    try:
+        left, top, width, height = map(float, box)
+    except (TypeError, ValueError):
+        raise ValueError(f"{place}: bbox must be [x, y, width, height], not {box}") from None
+    sides = {"left": left, "top": top, "right": left + width, "bottom": top + height}
+    return target | {f"target_{side}": value for side, value in sides.items()}

@@ -33,6 +33,11 @@ def _draw_video(figure: Figure, results: Results) -> None:
         results.video.draw(figure, list(style.styles(results).values()), style.short)
 
 
+def _draw_search(figure: Figure, results: Results) -> None:
+    if results.search:
+        results.search.draw(figure, style.styles(results), style.short)
+
+
 _FIGURES: dict[str, Callable[[Figure, Results], None]] = {
     "ranking": draw_ranking,
     "histograms": distributions.draw_histograms,
@@ -41,6 +46,7 @@ _FIGURES: dict[str, Callable[[Figure, Results], None]] = {
     "polar": distributions.draw_polar,
     "scanpaths": draw_scanpaths,
     "video": _draw_video,
+    "search": _draw_search,
     "levels": draw_levels,
     "level-ecdfs": distributions.draw_level_ecdfs,
     "regions": draw_regions,

@@ -4,17 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.perception import network
+from gazeforage.perception.glance import glance
+from gazeforage.perception.images import resize
+from gazeforage.perception.targets.cue import Cue
+from gazeforage.perception.targets.word import Word
 from gazeforage.perception.text.boxes import Detections, box_mask, upright_corners
 from gazeforage.perception.text.network_text import chance_of, text_guess
 from gazeforage.perception.text_detection import text_detector
 
 SURE_CHANCE = 0.5
+SURE_OF_CAR = 0.25  # the network, which has seen few cars, is seldom surer of a plain one
 NAMED = network.OUTPUTS[2:]
 LARGEST_TEXT_PX, LARGEST_OBJECT_PX = 52.0, 96.0
 
@@ -25,18 +31,36 @@ ValueFunction = Callable[[Pixels], ArrayLike]
 Check = Callable[[Pixels], Detections | ArrayLike]
 
 
+class Sighting(NamedTuple):
+    """The instances of a target in an image, and its chance over that image at low resolution."""
+
+    instances: Detections
+    chances: Chances
+
+
 @dataclass(frozen=True)
 class Target:
     """`value` is the probability of the target: a map of the whole image, or a function of pixels.
 
     Without a `check`, the regions where the value is above a half count as found. Without a
     `value`, the check's boxes in the glance are the guess. The fovea works at full resolution,
-    except that it reduces a candidate whose shorter side is over `largest_px` to that size.
+    except that it reduces a candidate whose shorter side is over `largest_px` to that size. A box
+    that scores below `least_score` only looks like the target: it draws looks, but is no find.
+    Without a check, `sighting` takes that for the least value of an instance.
+
+    Examples
+    --------
+    >>> target = Target(check=lambda image: [[10, 20, 50, 40, 0.9], [60, 0, 80, 20, 0.2]],
+    ...                 least_score=0.5)
+    >>> seen = target.sighting(np.zeros((60, 80, 3), np.uint8))
+    >>> len(seen.instances), round(float(seen.chances[10, 70]), 1)
+    (1, 0.2)
     """
 
     value: ValueFunction | ArrayLike | None = None
     check: Check | None = None
     largest_px: float = LARGEST_OBJECT_PX
+    least_score: float = -np.inf
 
     def __post_init__(self) -> None:
         if self.value is None and self.check is None:
@@ -49,7 +73,7 @@ class Target:
     def guess(self, glance: Pixels) -> Chances:
         """The probability of the target over the whole image, at any resolution."""
         if self.value is None:
-            return box_mask(self.boxes(glance).corners, glance.shape).astype(np.float32)
+            return self._painted(self._candidates(glance), glance.shape)
         chances = _checked_map(self.value(glance) if callable(self.value) else self.value)
         lean, own = (np.log(shape[0] / shape[1]) for shape in (glance.shape, chances.shape))
         if abs(lean) > 0.1 and abs(lean + own) < 0.05:
@@ -59,12 +83,42 @@ class Target:
     def boxes(self, pixels: Pixels, guessed: Chances | None = None) -> Detections:
         """The targets in a view. `guessed` is the part of the guess that covers the same view."""
         if self.check is not None:
-            return _checked_boxes(self.check(pixels))
+            return self._instances(self._candidates(pixels))
         chances = _checked_map(self.value(pixels) if callable(self.value) else guessed)
         return _regions(cv2.resize(chances, pixels.shape[1::-1]))
 
+    def sighting(self, image: Pixels) -> Sighting:
+        """All that there is to see of the target in a whole image: one guess and one check."""
+        view = glance(image)
+        chances = np.zeros(view.shape[:2], np.float32)
+        if self.value is not None:
+            chances = resize(self.guess(view).clip(0, 1), *view.shape[1::-1])
+        if self.check is None:
+            if self.least_score > 0:
+                chances = np.minimum(chances * np.float32(SURE_CHANCE / self.least_score), 1)
+            return Sighting(_regions(chances).scaled(view.shape, image.shape), chances)
+        boxes = self._candidates(image)
+        painted = self._painted(boxes.scaled(image.shape, view.shape), view.shape)
+        return Sighting(self._instances(boxes), np.maximum(painted, SURE_CHANCE * chances))
 
-TargetLike = Target | str | ValueFunction | ArrayLike
+    def _candidates(self, pixels: Pixels) -> Detections:
+        assert self.check is not None
+        return _checked_boxes(self.check(pixels))
+
+    def _instances(self, boxes: Detections) -> Detections:
+        sure = boxes.scores >= self.least_score
+        return Detections(boxes.corners[sure], boxes.scores[sure])
+
+    def _painted(self, boxes: Detections, shape: tuple[int, ...]) -> Chances:
+        """1 within the instances, and its score within any other box."""
+        chances = box_mask(self._instances(boxes).corners, shape).astype(np.float32)
+        for box in np.flatnonzero(boxes.scores < self.least_score):
+            inside = box_mask(boxes.corners[box, None], shape)
+            np.maximum(chances, min(boxes.scores[box], 1), out=chances, where=inside)
+        return chances
+
+
+TargetLike = Target | str | Word | Cue | ValueFunction | ArrayLike
 
 
 def text_target(detector: str | Check = "network", classifiers: Path | None = None) -> Target:
@@ -74,13 +128,17 @@ def text_target(detector: str | Check = "network", classifiers: Path | None = No
 
 
 def as_target(target: TargetLike) -> Target:
+    """The network finds the things `NAMED`, and an open-vocabulary detector any other name."""
+    if isinstance(target, Word | Cue):
+        return Target(check=target, least_score=SURE_CHANCE)
     if not isinstance(target, str):
         return target if isinstance(target, Target) else Target(target)
-    if (name := target.lower()) not in NAMED:
-        raise ValueError(
-            f"no target {target!r}; give one of {', '.join(NAMED)}, a map, a function or a Target"
-        )
-    return text_target() if name == "text" else Target(partial(_network_chance, name))
+    if (name := target.strip().lower()) not in NAMED:
+        return as_target(Word(target.strip()))
+    if name == "text":
+        return text_target()
+    least = SURE_OF_CAR if name == "car" else SURE_CHANCE
+    return Target(partial(_network_chance, name), least_score=least)
 
 
 def _network_chance(output: str, pixels: Pixels) -> Chances:
