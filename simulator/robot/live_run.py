@@ -3,13 +3,12 @@
 from collections import deque
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage import loop
-from gazeforage.camera.intrinsics import Camera
 from gazeforage.camera.joints import Limits, pan_and_tilt, rotation
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.priority import Priority, Weights
@@ -18,6 +17,7 @@ from gazeforage.model import Model
 from gazeforage.robot.detection import Detection
 from gazeforage.robot.gaze import Gaze
 from gazeforage.robot.live_search import LiveSearch
+from gazeforage.robot.rig import Rig
 from gazeforage.worlds.boxes import HeldBox
 from gazeforage.worlds.fixed_camera import FixedCameraWorld
 from gazeforage.worlds.frame_maps import Stream
@@ -39,6 +39,15 @@ class Frame(NamedTuple):
     priority: Weights | None
     detections: list[Detection]
 
+    def arguments(self) -> dict[str, Any]:
+        """Those of `Observer.step` but the time, as arrays or fit for JSON."""
+        return {
+            "frame": self.image,
+            "pose": None if self.pose is None else self.pose.tolist(),
+            "priority": self.priority,
+            "detections": [vars(detection) for detection in self.detections],
+        }
+
 
 class LiveRun:
     """`command` is the last pose sent to the head, and `leave` ends the fixation at the next step.
@@ -46,20 +55,19 @@ class LiveRun:
     `poses` has the time, pan, tilt and roll of the last frames.
     """
 
-    def __init__(
-        self, world: LiveWorld, seed: int, observer: int, camera: Camera | None, limits: Limits
-    ) -> None:
+    def __init__(self, world: LiveWorld, seed: int, observer: int, rig: Rig) -> None:
         self.world, self.eye = world, world.open_eye(seed, observer)
-        self.camera, self.limits, self.search = camera, limits, LiveSearch(seed)
+        self.rig, self.search = rig, LiveSearch(seed)
         self.size = (world.stream.grid.width, world.stream.grid.height)
         self.turns, self.leave = isinstance(world, PanTiltWorld), False
         start = world.boxes.pose[:2]
-        self.command = limits.nearest(start, start)
+        self.command = rig.limits.nearest(start, start)
         self.poses = deque[tuple[float, ...]](maxlen=REMEMBERED_POSES)
 
     def check(self, frame: Frame) -> None:
         """Raise if the frame does not fit with the earlier ones."""
         if (size := frame.image.shape[1::-1]) != self.size:
+            self.rig.check_size(*size)
             raise ValueError(
                 f"the frame is {size[0]}x{size[1]} and earlier ones {self.size[0]}x"
                 f"{self.size[1]}; call reset() before a change of size"
@@ -72,6 +80,12 @@ class LiveRun:
                     f"seen_at is {detection.seen_at}, more than {REMEMBERED_POSES} frames ago, "
                     "and the head's pose then is no longer known; drop that detection"
                 )
+
+    def set_task(self, model: Model, own: OwnMaps) -> None:
+        index = self.eye.fixation.index
+        self.search, self.leave = LiveSearch(self.search.seed, index, index), True
+        self.world.stream.set_task(model, own)
+        self.world.forget_values()
 
     def step(self, frame: Frame, interval_s: float | None) -> Gaze:
         """`interval_s` is the time since the frame before, or None at the first."""
@@ -115,12 +129,13 @@ class LiveRun:
         )
 
     def _with_angles(self, gaze: Gaze, pose: Doubles | None, seconds: float) -> Gaze:
-        if not self.camera:
+        camera, limits = self.rig.camera, self.rig.limits
+        if not camera:
             return gaze
-        ray = np.array(gaze.ray) if gaze.ray else self.camera.rays((gaze.x, gaze.y))
+        ray = np.array(gaze.ray) if gaze.ray else camera.rays((gaze.x, gaze.y))
         angles = pan_and_tilt(ray if pose is None else rotation(*pose) @ ray)
-        goal = self.limits.nearest(angles, self.command)
-        self.command = self.limits.towards(self.command, goal, seconds)
+        goal = limits.nearest(angles, self.command)
+        self.command = limits.towards(self.command, goal, seconds)
         (pan, tilt), (goal_pan, goal_tilt) = self.command.tolist(), goal.tolist()
         return replace(
             gaze,

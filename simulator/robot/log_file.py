@@ -10,6 +10,7 @@ import struct
 import warnings
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +53,13 @@ class LogWriter:
         plain = {name: value for name, value in entries.items() if name not in arrays}
         text, content = json.dumps(plain | {"arrays": listing}).encode(), b"".join(packed)
         prefix = _PREFIX.pack(len(text), len(content), zlib.crc32(content, zlib.crc32(text)))
-        self._file.writelines((prefix, text, content))
-        self._file.flush()
+        try:
+            self._file.writelines((prefix, text, content))
+            self._file.flush()
+        except OSError as error:
+            with suppress(OSError):
+                self.close()
+            raise OSError(f"the log {self._file.name} ends here: {error}") from None
 
     def close(self) -> None:
         self._file.close()

@@ -1,7 +1,7 @@
 """The loop one frame at a time, for a live camera or a robot."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -13,28 +13,24 @@ from numpy.typing import ArrayLike, NDArray
 from gazeforage.camera.intrinsics import Camera
 from gazeforage.camera.joints import Limits, checked_pose
 from gazeforage.constants import WatchingLike
-from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.priority import Weights
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
 from gazeforage.maps import MapLike, OwnMaps, checked_map
 from gazeforage.model import Model, ModelLike, load_model, model_for
-from gazeforage.perception.images import MAX_PIXELS, ImageSource, read_image
+from gazeforage.perception.images import ImageSource, read_image
 from gazeforage.perception.stored_formats import loading
 from gazeforage.perception.targets.target import TargetLike
 from gazeforage.robot import saved_state
 from gazeforage.robot.debug_picture import debug_picture
 from gazeforage.robot.detection import Detection, checked_detections
-from gazeforage.robot.frame_clock import LONGEST_RUN_S, FrameClock
+from gazeforage.robot.frame_clock import FrameClock
 from gazeforage.robot.gaze import Gaze
 from gazeforage.robot.live_run import Frame, LiveRun, restricted, warm_up
-from gazeforage.robot.live_search import LiveSearch
 from gazeforage.robot.log_file import LogWriter
-from gazeforage.settings import pixels_per_degree, whole_number
+from gazeforage.robot.rig import Rig
+from gazeforage.settings import whole_number
 from gazeforage.task import Task
-from gazeforage.worlds.fixed_camera import FixedCameraWorld
-from gazeforage.worlds.frame_maps import Stream
-from gazeforage.worlds.live import LiveWorld, ObserverMaps
-from gazeforage.worlds.pan_tilt import Mount, PanTiltWorld
+from gazeforage.worlds.live import ObserverMaps
 
 Doubles = NDArray[np.float64]
 _SETTINGS = ("ppd", "seed", "color", "observer", "exploration", "memory_s", "time_lapse")
@@ -101,20 +97,13 @@ class Observer:
         memory_s: float = 60.0,
         time_lapse: bool = False,
     ) -> None:
-        if not isinstance(camera, Camera | None) or not isinstance(limits, Limits | None):
-            raise TypeError("camera is a gazeforage.Camera, and limits a gazeforage.Limits")
-        if camera and ppd is not None:
-            raise ValueError("give ppd or a camera, not both: a camera has its own scale")
-        if limits and not camera:
-            raise ValueError("limits are angles, and need a camera; try Camera.from_fov")
+        self._rig = rig = Rig.checked(camera, limits, ppd, exploration, memory_s)
+        self.camera, self.limits, self.ppd = rig.camera, rig.limits, rig.ppd
+        self.exploration, self.memory_s = rig.exploration, rig.memory_s
         if str(color).lower() not in ("rgb", "bgr"):
             raise ValueError(f"color must be 'rgb' or 'bgr' (OpenCV's order); got {color!r}")
-        if not (0 <= exploration <= 1e6 and 0 <= memory_s <= LONGEST_RUN_S):
-            raise ValueError("exploration and memory_s must be finite, and 0 or more")
-        self.camera, self.limits, self.color = camera, limits or Limits(), color.lower()
-        self.ppd = None if ppd is None else pixels_per_degree(ppd, 1, 1)
-        self.observer, self.time_lapse = whole_number("observer", observer, 1), bool(time_lapse)
-        self.exploration, self.memory_s = float(exploration), float(memory_s)
+        self.color, self.time_lapse = color.lower(), bool(time_lapse)
+        self.observer = whole_number("observer", observer, 1)
         self._standing: dict[str, Weights] = {}
         self._log: LogWriter | None = None
         self.reset(seed)
@@ -165,11 +154,11 @@ class Observer:
         size, angles = image.shape[1::-1], None if pose is None else checked_pose(pose)
         weights = None if priority is None else checked_map("priority", priority, size)
         own = self._own.updated(self.model, size, saliency=saliency, value=value)
+        self._refuse_functions(own)
         clock = self._clock.advanced(time, self.time_lapse)
         first_s, time_s = clock.span_s
         found = [] if detections is None else checked_detections(detections, size, time_s)
         given = Frame(image, first_s, clock.elapsed_s, angles, weights, found)
-        self._check(size, angles)
         if run := self._run:
             run.check(given)
         interval_s = clock.elapsed_s - self._clock.elapsed_s if run else None
@@ -177,19 +166,10 @@ class Observer:
         if own is not self._own:
             run.world.stream.set_task(self.model, own)
         gaze = run.step(given, interval_s)
-        self._clock, self._own, self._last = clock, own, (image, gaze)
+        before, self._clock, self._own, self._last = self._own, clock, own, (image, gaze)
         if self._log:
-            self._note(
-                "step",
-                frame=image,
-                time=time_s,
-                pose=None if angles is None else angles.tolist(),
-                detections=[vars(detection) for detection in found],
-                priority=weights,
-                saliency=None if saliency is None else own.saliency,
-                value=None if value is None else own.value,
-                gaze=asdict(gaze),
-            )
+            maps = {n: m for n, m in own._asdict().items() if m is not getattr(before, n)}
+            self._note("step", time=time_s, **given.arguments(), **maps, gaze=asdict(gaze))
         return gaze
 
     def interrupt(self) -> None:
@@ -202,8 +182,7 @@ class Observer:
         """Drop the boxes with this label, or all of them, before their lifetimes end."""
         label = None if label is None else str(label)
         if self._run:
-            boxes = self._run.world.boxes
-            boxes.held = [box for box in boxes.held if label not in (None, box.label)]
+            self._run.world.boxes.forget(label)
         self._note("forget_detections", label=label)
 
     def set_task(
@@ -219,17 +198,12 @@ class Observer:
         """Go on with another model, thing to find or maps of your own, from the next step."""
         model = model_for(model, find, cue).with_watching(watching)
         own = OwnMaps().updated(model, None, saliency=saliency, value=value)
-        if self._log and any(map(callable, own)):
-            raise ValueError(_NO_FUNCTIONS)
+        self._refuse_functions(own)
         task = model.task.stored() if self._log and model.task else {}
         self.model, self._own = model, own
         warm_up(model.for_warming_up())
         if self._run:
-            index = self._run.eye.fixation.index
-            self._run.search = LiveSearch(self.seed, index, index)
-            self._run.world.stream.set_task(model, own)
-            self._run.world.forget_values()
-            self._run.leave = True
+            self._run.set_task(model, own)
         if self._log:
             self._note("set_task", model=model.to_dict(), **own._asdict(), **task)
 
@@ -290,8 +264,9 @@ class Observer:
         file is replaced without `force`.
         """
         state = np.frombuffer(self.state(), np.uint8)[None]
+        log = LogWriter(path, force)
         self.stop_log()
-        self._log = LogWriter(path, force)
+        self._log = log
         self._note("start", state=state)
         (stack := ExitStack()).callback(self.stop_log)
         return stack
@@ -307,14 +282,12 @@ class Observer:
         if any(map(callable, self._own)):
             raise ValueError(_NO_FUNCTIONS)
         run = self._run
-        under_way = [*run.command.tolist(), run.leave] if run else [0, 0, False]
         header: dict[str, Any] = {
             "model": self.model.to_dict(),
             "camera": self.camera and asdict(self.camera),
             "limits": self.camera and asdict(self.limits),
             "settings": {name: getattr(self, name) for name in _SETTINGS},
-            "running": [*self._clock.span_s, *under_way],
-            **saved_state.entries_of(run),
+            **saved_state.entries_of(run, self._clock),
         }
         own = {role: np.asarray(m) for role, m in self._own._asdict().items() if m is not None}
         arrays = saved_state.state_of(run.world, run.eye) if run else {}
@@ -359,41 +332,14 @@ class Observer:
             observer.set_priority(arrays.get("priority"))
             observer.set_reachable(arrays.get("reachable"))
             if any(header["size"]):
-                observer._resume(header, arrays)
+                run = observer._open(*saved_state.blank_frame(header), observer._own)
+                observer._clock = saved_state.resume(run, header, arrays)
             return observer
 
-    def _resume(self, header: dict[str, Any], arrays: saved_state.Arrays) -> None:
-        (width, height), pose = header["size"], np.zeros(3) if header["turning"] else None
-        if width * height > MAX_PIXELS:
-            raise ValueError("its header is damaged")
-        self._check((width, height), pose)
-        run = self._open(np.zeros((height, width, 3), np.uint8), pose, self._own)
-        saved_state.resume(run, header, arrays)
-        run.world.stream.set_task(self.model, self._own)  # drops what it made of the blank frame
-        first_s, last_s = map(float, header["running"][:2])
-        self._clock = FrameClock((first_s, last_s), started=True)
-
-    def _check(self, size: tuple[int, ...], pose: Doubles | None) -> None:
-        if pose is not None and not self.camera:
-            raise ValueError("a pose needs a camera: Observer(camera=Camera.from_fov(...))")
-        if self.camera and size != (self.camera.width, self.camera.height):
-            raise ValueError(
-                f"the frame is {size[0]}x{size[1]} and the camera {self.camera.width}x"
-                f"{self.camera.height}; for scaled frames, use camera.resized{size}"
-            )
-
     def _open(self, image: NDArray[np.uint8], pose: Doubles | None, own: OwnMaps) -> LiveRun:
-        (height, width), camera = image.shape[:2], self.camera
-        ppd = pixels_per_degree(camera.pixels_per_degree if camera else self.ppd, width, height)
-        stream = Stream(image, self.model, own, Grid.over(width, height, ppd), ppd)
-        world: LiveWorld
-        if camera and pose is not None:
-            mount = Mount(camera, self.limits, self.exploration, self.memory_s)
-            world = PanTiltWorld(stream, pose, mount)
-        else:
-            world = FixedCameraWorld(stream, camera, self.limits)
+        world = self._rig.open_world(image, pose, self.model, own)
         world.standing = restricted(world.in_range, **self._standing)
-        self._run = LiveRun(world, self.seed, self.observer, camera, self.limits)
+        self._run = LiveRun(world, self.seed, self.observer, self._rig)
         return self._run
 
     def _set_standing(self, name: str, values: ArrayLike | None) -> None:
@@ -406,15 +352,13 @@ class Observer:
             self._run.world.standing = restricted(self._run.world.in_range, **maps)
         self._standing = maps
 
+    def _refuse_functions(self, own: OwnMaps) -> None:
+        if self._log and any(map(callable, own)):
+            raise ValueError(_NO_FUNCTIONS)
+
     def _note(self, call: str, **arguments: Any) -> None:
         """Add a call that has succeeded to the log."""
-        if not self._log:
-            return
-        try:
-            self._log.write({"call": call, **arguments})
-        except OSError as error:
-            with suppress(OSError):
-                self.stop_log()
-            raise OSError(
-                f"the log ends here ({error}); the observer can go on without it"
-            ) from None
+        if log := self._log:
+            self._log = None  # and so it stays if the write fails
+            log.write({"call": call, **arguments})
+            self._log = log

@@ -14,7 +14,9 @@ import numpy as np
 from gazeforage.constants import Watching
 from gazeforage.guidance.eye import NEVER_MS, Eye
 from gazeforage.model import Model
+from gazeforage.perception.images import MAX_PIXELS
 from gazeforage.perception.stored_formats import Entries, StoredFormat
+from gazeforage.robot.frame_clock import FrameClock
 from gazeforage.robot.live_run import LiveRun
 from gazeforage.robot.live_search import LiveSearch
 from gazeforage.worlds.boxes import MOST_BOXES, HeldBox
@@ -60,22 +62,38 @@ _TURNING = _KEY_FRAME | {
 }
 
 
-def entries_of(run: LiveRun | None) -> Entries:
-    """The header's entries on what is under way, but for the clock."""
+def entries_of(run: LiveRun | None, clock: FrameClock) -> Entries:
+    """The header's entries on what is under way."""
     if run is None:
         return {"size": (0, 0), "turning": False}
     boxes = [
         {name: np.asarray(value).tolist() for name, value in vars(box).items()}
         for box in run.world.boxes.held
     ]
-    entries = {"size": run.size, "turning": run.turns, "boxes": boxes, "poses": list(run.poses)}
-    return entries | {"search": [run.search.began, run.search.judged, run.search.outcome]}
+    return {
+        "size": run.size,
+        "turning": run.turns,
+        "running": [*clock.span_s, *run.command.tolist(), run.leave],
+        "boxes": boxes,
+        "poses": list(run.poses),
+        "search": [run.search.began, run.search.judged, run.search.outcome],
+    }
 
 
-def resume(run: LiveRun, header: Entries, arrays: Arrays) -> None:
-    """Overwrite a run that was just opened."""
+def blank_frame(header: Entries) -> tuple[np.ndarray, np.ndarray | None]:
+    """A frame and a pose with which to open the run that `resume` overwrites."""
+    width, height = header["size"]
+    if width * height > MAX_PIXELS:
+        raise ValueError("its header is damaged")
+    return np.zeros((height, width, 3), np.uint8), np.zeros(3) if header["turning"] else None
+
+
+def resume(run: LiveRun, header: Entries, arrays: Arrays) -> FrameClock:
+    """Overwrite a run that was just opened, and return its clock."""
     _restore(run.world, run.eye, arrays)
-    *command, leave = _finite(header["running"], 5)[2:]
+    stream = run.world.stream
+    stream.set_task(stream.model, stream.own)  # drops what it made of the blank frame
+    first_s, last_s, *command, leave = _finite(header["running"], 5).tolist()
     run.command, run.leave = np.array(command), bool(leave)
     run.poses.extend(tuple(_finite(row, 4).tolist()) for row in header["poses"])
     run.world.boxes.held = [_box(**entries) for entries in header["boxes"][:MOST_BOXES]]
@@ -83,6 +101,7 @@ def resume(run: LiveRun, header: Entries, arrays: Arrays) -> None:
     run.search = LiveSearch(run.search.seed, int(began), int(judged), outcome and str(outcome))
     if isinstance(run.world, PanTiltWorld):
         run.world.boxes.pose = run.world.pose
+    return FrameClock((first_s, last_s), started=True)
 
 
 def _box(label: str, attended: bool, owed: float | None, **numbers: Any) -> HeldBox:

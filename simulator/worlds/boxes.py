@@ -74,6 +74,9 @@ class Boxes:
     def expire(self, time_s: float) -> None:
         self.held = [box for box in self.held if box.until_s + 1e-6 >= time_s]
 
+    def forget(self, label: str | None = None) -> None:
+        self.held = [box for box in self.held if label not in (None, box.label)]
+
     def outline(self, box: HeldBox) -> Doubles:
         """Its four corners as points."""
         corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])

@@ -86,7 +86,7 @@ class FixedCameraWorld(VideoWorld):
         change = super().advance(frame, time_s, eyes)
         if change.cut:
             self.objects[:] = 0
-            self.boxes.held = []
+            self.boxes.forget()
         elif change.renewed:
             self.object_places = self.stream.frames.moved(self.object_places, change.drift)
         if self.boxes.held:

@@ -1,3 +1,4 @@
+import io
 import itertools
 
 import cv2
@@ -175,3 +176,19 @@ def test_a_function_cannot_be_logged(tmp_path):
         pytest.raises(ValueError, match="function"),
     ):
         eye.set_task(MODEL, value=lambda image: SPOT)
+
+
+def test_a_full_disk_ends_the_log_and_not_the_observer(tmp_path):
+    def fail(self):
+        raise OSError("No space left on device")
+
+    class FullDisk(io.BytesIO):
+        name, flush = "run.log", fail
+
+    eye = observer()
+    eye.start_log(tmp_path / "run.log")
+    eye._log.close()
+    eye._log._file = FullDisk()
+    with pytest.raises(OSError, match="ends here: No space"):
+        eye.step(FRAME, 0)
+    assert eye.step(FRAME, 1).fixation == 1
