@@ -24,7 +24,7 @@ from gazeforage.sources import Percept
 from gazeforage.stopping import Stopping
 
 MOST_LOG_GUIDANCE = 5.0  # from the mean: scenes unlike those of the fit must not hold the eye
-AIM_DEG = 0.7
+AIM_DEG = 0.7  # how far within its outline a recognised thing begins to draw the eye fully
 
 Layer = NDArray[np.float32]
 
@@ -131,10 +131,8 @@ class TaskMaps:
 
     def _recognised(self) -> Layer:
         """Highest in the middle of the likeliest thing, where it is the root of its chance."""
-        chances = self.sighting.chances
-        middles = cv2.GaussianBlur(
-            self.grid.resample(chances), (0, 0), AIM_DEG / self.grid.cell_deg
-        )
+        chances, sigma = self.sighting.chances, AIM_DEG / self.grid.cell_deg
+        middles = cv2.GaussianBlur(self.grid.resample(chances), (0, 0), sigma)
         return middles * (np.sqrt(chances.max()) / (middles.max() + np.float32(1e-12)))
 
 

@@ -95,7 +95,7 @@ class Cue:
         least = max(SMALLEST_PX, SMALLEST_SHARE * math.sqrt(math.prod(size))) / side
         most = (size / self._size).min()
         first, last = (math.log(zoom, SIZE_STEP) for zoom in (least, most))
-        for step in {0, *range(math.ceil(first), math.floor(last) + 1)}:
+        for step in sorted({0, *range(math.ceil(first), math.floor(last) + 1)}):
             yield SIZE_STEP**step
 
     def _best_at(self, levels: list[Pixels], zooms: list[float]) -> Detections:
