@@ -142,7 +142,7 @@ def _first_finds(dataset: Dataset, people: Dataset, boxes: pd.DataFrame) -> pd.D
     before = np.where(first[:, None], starts, np.roll(points, 1, axis=0))
     travelled = pd.Series(np.hypot(*(points - before).T)).groupby(path).cumsum()
     straight = np.hypot(*(points - starts[first][path]).T)
-    rows["found_at"] = rows["index"].where(hit, np.inf)
+    rows["found_at"] = np.where(hit, rows["index"], np.inf)
     rows["efficiency"] = (straight / travelled.where(travelled > 0)).where(hit)
     finds = rows.groupby(SCANPATH, sort=False, as_index=False).agg(
         person=("person", "first"),
