@@ -27,11 +27,13 @@ def model(
     parameters = list_parameters(loaded, constants)
     if as_json:
         rows = {row.key: row._asdict() for row in parameters}
-        typer.echo(json.dumps({"name": loaded.name, "parameters": rows}, indent=1))
+        about = {"name": loaded.name, "interval_s": loaded.walk["interval_s"]}
+        typer.echo(json.dumps(about | {"parameters": rows}, indent=1))
         return
     typer.echo(f"{loaded.name}: {loaded.description}")
     for role, sources in loaded.sources.items():
         typer.echo(f"  {role} map: {' times '.join(sources) or 'flat'}")
+    typer.echo(f"  depletion fades by {loaded.walk['interval_s']:.3g} s a fixation  [interval_s]")
     typer.echo(f"  kinds of observer: {len(loaded.walk.observers)}")
     typer.echo(
         f"  images that the walk was fitted on: {len(loaded.learnt_images) or 'none listed'}"

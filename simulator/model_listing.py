@@ -25,9 +25,12 @@ class ListedParameter(NamedTuple):
 
 
 def list_parameters(model: Model, constants: bool = False) -> list[ListedParameter]:
-    """The parameters that the walk names and uses, and on request the model's constants."""
+    """The parameters that the walk names and uses, and on request the model's constants.
+
+    `interval_s` is left out: it is not free, but follows from the durations and the pause.
+    """
     walk, rows = model.walk, []
-    for key in filter(walk.has_effect, walk.values):
+    for key in [key for key in walk.values if walk.has_effect(key) and key != "interval_s"]:
         name, unit, effect = meaning_of(key)
         rows.append(ListedParameter(key, name, walk[key], unit, effect, key in walk.fixed))
     for group in model.constant_groups if constants else ():
