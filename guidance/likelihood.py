@@ -38,7 +38,8 @@ class Trials:
         points[real] = landscape.grid.to_cells(pixels)
         saliencies = landscape.saliency[None]
         if view:
-            distinct, views[real] = np.unique(pixels, axis=0, return_inverse=True)
+            distinct, which = np.unique(pixels, axis=0, return_inverse=True)
+            views[real] = which.ravel()  # NumPy 2.0.0 gives it a second axis
             saliencies = np.stack([view(gaze).saliency for gaze in distinct])
         return cls(landscape, saliencies, points, views, steps < lengths - 1)
 

@@ -74,7 +74,8 @@ def test_the_first_sampled_shift_follows_the_density():
     groups = np.searchsorted(np.arange(100, len(paths) - 100, 100), expected.cumsum())
     observed, expected = np.bincount(groups, counts), np.bincount(groups, expected)
     used = expected > 0
-    assert stats.chisquare(observed[used], expected[used], sum_check=False).pvalue > 0.01
+    expected *= observed[used].sum() / expected[used].sum()
+    assert stats.chisquare(observed[used], expected[used]).pvalue > 0.01
 
 
 def test_later_shifts_follow_the_density_given_their_history():
