@@ -4,6 +4,7 @@ import importlib.util
 import os
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,6 @@ class Word:
     detector
         A zero-shot object detector for Hugging Face's `transformers`: its name on the hub, from
         which it is downloaded on first use, or its folder.
-
-    Examples
-    --------
-    >>> Word("red mug", detector="models/owlvit")  # doctest: +SKIP
     """
 
     text: str
@@ -48,6 +45,10 @@ class Word:
             raise ValueError(
                 f"name the target in a few words, such as 'red mug'; got {self.text!r}"
             )
+        folder = Path(self.detector)
+        on_disk = folder.is_absolute() or os.fspath(self.detector).startswith(".")
+        if on_disk and not folder.is_dir():
+            raise FileNotFoundError(f"{self.detector} is no folder, so it holds no detector")
         if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
             raise ValueError(
                 f"finding {self.text!r} needs an open-vocabulary detector; in the source folder "

@@ -54,3 +54,8 @@ def test_without_the_extra_it_says_how_to_get_it(monkeypatch):
 def test_what_is_no_name_is_refused(text):
     with pytest.raises(ValueError, match="a few words"):
         gf.Word(text)
+
+
+def test_a_missing_folder_is_refused_at_once(tmp_path):
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        gf.Word("mug", tmp_path / "nowhere")
