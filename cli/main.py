@@ -33,7 +33,6 @@ from gazeforage.cli.reproduce import (
 from gazeforage.cli.train import gist, judd, network, rvm, text_walk, walk
 from gazeforage.cli.train import samples as train_samples
 from gazeforage.cli.train import search as train_search
-from gazeforage.cli.train import video as train_video
 
 app = typer.Typer(
     help="Where a person would look, in what order and for how long.",
@@ -74,7 +73,6 @@ train.command()(rvm.rvm)
 train.command()(text_walk.text_walk)
 train.command()(train_search.search)
 train.command()(judd.judd)
-train.command()(train_video.video)
 train.command()(train_samples.samples)
 app.add_typer(reproduce, name="reproduce")
 app.add_typer(train, name="train")

@@ -44,7 +44,8 @@ EyeTrackingSets = Annotated[
     list[Path], typer.Argument(help="Folders with images/, images.csv and fixations.csv.")
 ]
 Clips = Annotated[
-    Path, typer.Argument(help="A folder of videos with a fixations.csv that has onsets.")
+    list[Path],
+    typer.Argument(help="Data sets of videos, or folders of videos with a fixations.csv."),
 ]
 Checks = Annotated[
     list[Path] | None, typer.Option("--check", help="A data set to score on; may be repeated.")

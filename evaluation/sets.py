@@ -15,6 +15,7 @@ from gazeforage.evaluation.metrics.video import CENTRE, video_names
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.recordings.formats.recording import SCANPATH, ReadOptions
 from gazeforage.evaluation.recordings.reading import Source, files_read, read_recordings
+from gazeforage.evaluation.video_clock import on_clip_clock
 from gazeforage.io.delimited import column_key
 
 if TYPE_CHECKING:
@@ -119,6 +120,9 @@ def match_sets(
         datasets = [alignment.onto_human_images(dataset, people) for dataset in datasets]
     else:
         datasets = [alignment.with_own_scale(dataset, ppd) for dataset in datasets]
+    people = on_clip_clock(people, clips)
+    datasets = [on_clip_clock(replace(dataset, notes=()), clips) for dataset in datasets]
+    notes = [note for dataset in (people, *datasets) for note in dataset.notes]
     candidates = [
         candidate._replace(whole=dataset, selected=settings.select(dataset))
         for candidate, dataset in zip(candidates, datasets, strict=True)
@@ -126,7 +130,7 @@ def match_sets(
     human = CandidateSet(PEOPLE, people, settings.select(people))
     if settings.by is not None:
         _check_levels(human.selected, settings.by)
-    sets = MatchedSets(candidates, human, human.selected, paired, clips, [], list(people.notes))
+    sets = MatchedSets(candidates, human, human.selected, paired, clips, [], notes)
     return sets.on_shared_images() if paired else sets
 
 
@@ -203,11 +207,12 @@ def with_baselines(
 def with_likelihoods(sets: MatchedSets, required: bool, on_progress: Progress) -> MatchedSets:
     """The likelihood of the compared human fixations, under each model that has a density."""
     people = sets.human.selected
-    has_pictures = not sets.clips and people.fixations["image"].isin(people.image_files).all()
+    is_wanted = required or not sets.clips  # on video it takes several times as long as the rest
+    has_pictures = is_wanted and people.fixations["image"].isin(people.image_files).all()
     if not (has_pictures and any(candidate.has_density for candidate in sets.candidates)):
         if required:
             raise ValueError(
-                "a likelihood needs the still pictures (a data set, or --images) and a model: "
+                "a likelihood needs the stimuli (a data set, or --images) and a model: "
                 "--baseline, or a table from `gazeforage simulate` with its record, and without "
                 "maps of your own, --temperature or --typical"
             )

@@ -45,14 +45,14 @@ def image_signature(image: ImageSource) -> str:
     return "".join(f"{int(digit):x}" for digit in digits)
 
 
-def is_among(signatures: Iterable[str], known: Iterable[str]) -> NDArray[np.bool_]:
-    """For each signature, whether one of `known` is of the same image."""
+def is_among(signatures: Iterable[str], known: Iterable[str], within: float = MATCH_DISTANCE) -> NDArray[np.bool_]:
+    """For each signature, whether one of `known` is of the same image, or `within` that distance."""
     asked, stored = _digits(signatures), _digits(known)
     found = np.zeros(len(asked), bool)
     for start in range(0, len(asked), ROWS_AT_ONCE):
         rows = asked[start : start + ROWS_AT_ONCE]
         squares = (rows**2).sum(1)[:, None] - 2 * rows @ stored.T + (stored**2).sum(1)
-        found[start : start + ROWS_AT_ONCE] = (squares <= MATCH_DISTANCE**2).any(1)
+        found[start : start + ROWS_AT_ONCE] = (squares <= within**2).any(1)
     return found
 
 

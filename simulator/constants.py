@@ -1,6 +1,5 @@
 """The numbers of a model beside its walk: how it watches, explores and searches."""
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -8,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.io.outputs import OutputGuard, PathLike, own_format
-from gazeforage.motion_cues import CUES
+from gazeforage.io.outputs import PathLike
+from gazeforage.motion_cues import CUES, MOTION_CUES
 from gazeforage.perception.motion.key_frames import MOST_PIXELS
 from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
 from gazeforage.perception.targets.features import FEATURE_COUNT
@@ -119,8 +118,8 @@ class Searching(Constants):
 def _with_cues(version_1: Entries) -> Entries:
     """Version 1 had no cues and no capture, and left its times and sizes to the code."""
     timing = {"reaction_s": 0.2, "reaction_spread": 0, "motion_fades_s": 0.5, "still_after_s": 5}
-    capture = {"capture_odds": 0, "capture_power": 1}
-    return version_1 | timing | capture | {"cues": {}, "network_pixels": 544 * 306}
+    cues = {"cues": {}, "scene_tendencies": False, "capture_odds": 0}
+    return version_1 | timing | cues | {"network_pixels": 544 * 306}
 
 
 WATCHING_FORMAT = StoredFormat(
@@ -139,10 +138,11 @@ class Watching(Constants):
 
     where E is the sum of the `cues` of motion, each times its weight. A fit sets those weights,
     and leaves the three gains at 0. An onset captures a shift with the odds
-    `capture_odds * surprise ** capture_power`.
+    `capture_odds` times its surprise.
 
     `offsets` are added to the walk's weights, and `pause_ms` and `duration_quantiles` replace its
-    own. `value_sources` names the value map on which they were fitted.
+    own. With `scene_tendencies`, its reach and dwell maps are those of the scene's motion.
+    `value_sources` names the value map on which they were fitted.
     """
 
     motion_saliency: float = _number(3.0, 0, 1e6, "weight of motion in the saliency map")
@@ -151,9 +151,9 @@ class Watching(Constants):
     face_gain: float = _number(0.0, 0, 1e6, "how much a face multiplies the value")
     cues: Mapping[str, float] = field(default_factory=dict)
     capture_odds: float = _number(0.0, 0, 1e6, "odds of capture by an onset of surprise 1")
-    capture_power: float = _number(1.0, 0.1, 10, "power of the surprise in those odds")
     value_sources: tuple[str, ...] = ()
     offsets: Mapping[str, float] = field(default_factory=dict)
+    scene_tendencies: bool = False
     pause_ms: float | None = None
     duration_quantiles: tuple[float, ...] = ()
     reaction_s: float = _number(0.2, 0.01, 60, "median time from a cut or an onset to a shift")
@@ -175,7 +175,7 @@ class Watching(Constants):
 
     def capture_chance(self, surprise: float) -> float:
         """The chance that a shift goes to an onset of that surprise."""
-        odds = self.capture_odds * surprise**self.capture_power
+        odds = self.capture_odds * surprise
         return odds / (1 + odds)
 
     def walk_from(self, still: WalkParameters) -> WalkParameters:
@@ -188,7 +188,9 @@ class Watching(Constants):
 
     def motion_only(self) -> "Watching":
         """What holds for any walk: the pull of motion, without what was fitted with the walk."""
-        return replace(self, face_gain=0.0, offsets={}, pause_ms=None, duration_quantiles=())
+        cues = {name: weight for name, weight in self.cues.items() if name in MOTION_CUES}
+        own_walk = replace(self, offsets={}, pause_ms=None, duration_quantiles=())
+        return replace(own_walk, face_gain=0.0, cues=cues, scene_tendencies=False)
 
     def to_dict(self) -> Entries:
         return WATCHING_FORMAT.stamp | asdict(self)
@@ -199,16 +201,12 @@ class Watching(Constants):
         return replace(
             super().from_dict(stored),
             cues={name: float(weight) for name, weight in stored["cues"].items()},
+            scene_tendencies=bool(stored["scene_tendencies"]),
             value_sources=tuple(map(str, stored["value_sources"])),
             offsets={name: float(offset) for name, offset in stored["offsets"].items()},
             pause_ms=None if stored["pause_ms"] is None else float(stored["pause_ms"]),
             duration_quantiles=tuple(map(float, stored["duration_quantiles"])),
         )
-
-    def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write it as JSON. Without `force`, only another such file is replaced."""
-        with OutputGuard(force=force).writing(path, own_format(WATCHING_FORMAT.name)) as scratch:
-            scratch.write_text(json.dumps(self.to_dict(), indent=1) + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, path: PathLike) -> Self:

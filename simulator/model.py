@@ -120,6 +120,12 @@ class Model:
         """The walk in a scene where things move."""
         return self.watching.walk_from(self.walk)
 
+    def on_frame(self, is_moving: bool) -> tuple[WalkParameters, Watching]:
+        """The walk and the fit to video that hold in a moving scene, or in a still one."""
+        if is_moving:
+            return self.moving_walk, self.watching
+        return self.walk, self.watching.motion_only()
+
     def with_parameters(self, values: Mapping[str, float]) -> "Model":
         """A copy with other values.
 

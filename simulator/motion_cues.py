@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,37 +36,71 @@ class CueMaps:
     """The parts from which the cues are made, for a movement and the frame's still maps."""
 
     def __init__(self, movement: Movement, still: Mapping[str, Layer]) -> None:
-        self.movement, self.motion, self.still = movement, movement.motion, still
+        self.movement, self.motion = movement, movement.motion
+        self.value = relative(still.get("value", np.ones_like(self.motion))) + LOWEST_VALUE
+        self.face = still.get("face", np.zeros_like(self.motion))
+        down, across = (np.linspace(-1, 1, n, dtype=np.float32) for n in self.motion.shape)
+        self.x, self.y = across[None], down[:, None]
 
     @cached_property
-    def value(self) -> Layer:
-        value = self.still.get("value", np.ones_like(self.motion))
-        return relative(value) + np.float32(LOWEST_VALUE)
+    def log_value(self) -> Layer:
+        return np.log(self.value)
 
     @cached_property
+    def contrast(self) -> Layer:
+        return np.log1p(relative(self.motion))
+
+    @cached_property
+    def centre(self) -> Layer:
+        return np.exp(-4 * self.x**2) * np.exp(-4 * self.y**2)
+
+    @cached_property
+    def face_share(self) -> float:
+        """How much of the value lies on faces."""
+        return self._mean_by_value(self.face)
+
     def ahead(self) -> Layer:
         """From -1 to 1 across the frame in the direction of a fast pan; 0 for a steady camera."""
-        y, x = (np.linspace(-1, 1, count, dtype=np.float32) for count in self.motion.shape)
         right, down = np.tanh(self.movement.pan / 2).tolist()
-        return right * x + down * y[:, None]
+        return right * self.x + down * self.y
 
-    @cached_property
+    def tendencies(self) -> dict[str, Layer]:
+        """`reach` and `dwell` maps for the whole scene. Saccades are long in a bustle before a
+        steady camera, and the eye stays with a camera that pans."""
+        pans = np.tanh(np.hypot(*self.movement.pan) / 2)
+        logs = {"reach": 4 * self.motion.mean() * (1 - pans), "dwell": 1.5 * pans}
+        return {role: np.full_like(self.motion, np.exp(log)) for role, log in logs.items()}
+
     def acting(self) -> Layer:
         """On faces: how much more each moves than the frame's valuable places do."""
-        usual = (self.motion * self.value).mean() / self.value.mean()
-        return self.still.get("face", np.float32(0)) * (self.motion - usual)
+        return self.face * (self.motion - self._mean_by_value(self.motion))
+
+    def below(self) -> Layer:
+        """How fast the log value falls downwards, per fiftieth of the frame's height."""
+        return -cv2.Sobel(self.log_value, -1, 0, 1, ksize=1, scale=len(self.motion) / 100)
+
+    def _mean_by_value(self, layer: Layer) -> float:
+        return float((layer * self.value).mean() / self.value.mean())
 
 
-# Each is zero where nothing moves, so that a still scene keeps its maps.
-CUES: dict[str, Callable[[CueMaps], Layer]] = {
+Cue = Callable[[CueMaps], Layer]
+# These are zero where nothing moves, and hold for any walk.
+MOTION_CUES: dict[str, Cue] = {
     "motion": lambda maps: np.log1p(maps.motion / HARDLY_MOVING),
-    "motion_contrast": lambda maps: np.log1p(relative(maps.motion)),
-    "motion_alone": lambda maps: np.log1p(0.1 * relative(maps.motion) / maps.value),
+    "motion_contrast": lambda maps: maps.contrast,
+    "motion_among_faces": lambda maps: maps.contrast * maps.face_share,
+    "acting": CueMaps.acting,
     "onset": lambda maps: maps.movement.onset,
     "followed": lambda maps: maps.movement.followed,
-    "ahead": lambda maps: maps.ahead,
-    "acting": lambda maps: maps.acting,
-    "value_in_bustle": lambda maps: np.log(maps.value) * maps.motion.mean(),
+    "ahead": CueMaps.ahead,
+    "value_in_bustle": lambda maps: maps.log_value * maps.motion.mean(),
+    "centre_in_bustle": lambda maps: maps.centre * maps.motion.mean(),
+}
+# These say how a moving scene is viewed otherwise than a picture, and go with the fitted walk.
+CUES: dict[str, Cue] = MOTION_CUES | {
+    "value_among_faces": lambda maps: maps.log_value * maps.face_share,
+    "centre_among_faces": lambda maps: maps.centre * maps.face_share,
+    "below": CueMaps.below,
 }
 
 

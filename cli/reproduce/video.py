@@ -20,5 +20,5 @@ def video(
     """Score simulated gaze against people's, moment by moment, on clips held out of the fit."""
     from gazeforage.experiments.reproductions import video as experiment
 
-    check_figure(output, guard := OutputGuard([clips, model], force))
+    check_figure(output, guard := OutputGuard([*clips, model], force))
     print_and_save(experiment.reproduce(clips, ppd, model, seed, say), output, guard, as_json)

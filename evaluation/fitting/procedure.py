@@ -11,6 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazeforage.evaluation.fitting import pace
+from gazeforage.evaluation.fitting.clip_procedure import fit_clips
+from gazeforage.evaluation.fitting.clips import clips_in
 from gazeforage.evaluation.fitting.durations import MEAN, fit_durations, has_durations
 from gazeforage.evaluation.fitting.groups import EACH_OBSERVER, GroupFitter, check_levels
 from gazeforage.evaluation.fitting.matching import LIKE_PEOPLE, match_statistics
@@ -58,6 +60,8 @@ def fit(
     on_status: OnStatus = lambda step: None,
 ) -> Fit:
     """Fit a model's walk, durations and observers to recordings. Its maps stay as they are.
+
+    On a data set of videos, it fits how the model watches moving scenes instead.
 
     Parameters
     ----------
@@ -117,12 +121,14 @@ def fit_dataset(
 ) -> Fit:
     """`fit`, with its options in one object."""
     options.check(start)
+    renamed = replace(start, name=name, description=f"{start.name}, fitted to {data.name}")
+    if clips_in(data):
+        return fit_clips(data, renamed, options, on_status)
     images = by_image(data, None if options.by_observer else options.by)
     if options.by is not None:
         check_levels([rows for _, rows in images], options.by, options.by_observer)
     notes = list(data.notes)
     recordings = _perceived(data, start, images, notes, on_status)
-    renamed = replace(start, name=name, description=f"{start.name}, fitted to {data.name}")
     fitted = fit_recordings(recordings, renamed, options, on_status)
     return replace(fitted, notes=(*notes, *fitted.notes))
 

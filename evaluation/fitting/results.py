@@ -41,6 +41,8 @@ class Fit:
         The parameters of each level of the column `by`, and their differences.
     notes : tuple of str
         What a reader of these figures should know.
+    on_video : bool
+        Whether the images were videos. The `estimates` are then the weights of the cues of motion.
     """
 
     model: Model
@@ -51,6 +53,7 @@ class Fit:
     fitted_durations: bool
     groups: GroupFit | None = None
     notes: tuple[str, ...] = ()
+    on_video: bool = False
 
     @property
     def gain(self) -> MeanBits:

@@ -1,7 +1,7 @@
 """How well models predict recorded fixations, in bits over a uniform density."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from os import PathLike as OsPath
@@ -11,9 +11,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from gazeforage.evaluation.fitting.recorded import Recorded, as_dataset, lay_out_all
+from gazeforage.evaluation.fitting.clips import bits_on_frames, clips_in, key_frames
+from gazeforage.evaluation.fitting.recorded import (
+    Recorded,
+    as_dataset,
+    by_image,
+    in_threads,
+    lay_out_all,
+)
 from gazeforage.evaluation.holdout import without_learnt
 from gazeforage.evaluation.recordings.datasets import Dataset
+from gazeforage.evaluation.video_clock import on_clip_clock
 from gazeforage.guidance.likelihood import bits_over_uniform
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.io.outputs import PathLike
@@ -158,15 +166,28 @@ def score(
     learnt: set[str] = set()
     if not include_learnt:
         data, learnt = without_learnt(data, labelled.values())
+    data = on_clip_clock(data, clips_in(data))
     images, tables = data.fixations["image"].nunique(), []
     for number, (label, model) in enumerate(labelled.items()):
-        for done, recorded in enumerate(lay_out_all(data, model), number * images + 1):
-            tables.append(bits_by_trial(model.walk, [recorded]).assign(model=label))
+        for done, table in enumerate(_bits_by_stimulus(data, model), number * images + 1):
+            tables.append(table.assign(model=label))
             on_progress(done, images * len(labelled))
     if not tables:
         raise ValueError(f"{data.name} has no two fixations in a row on an image: nothing to score")
     columns = ["model", "image", "observer", "fixations", "bits"]
     return Scores(pd.concat(tables, ignore_index=True)[columns], tuple(sorted(learnt)), data.notes)
+
+
+def _bits_by_stimulus(data: Dataset, model: Model) -> Iterator[pd.DataFrame]:
+    """`bits_by_trial` for each picture, and then for each video."""
+    stimuli, clips = by_image(data), clips_in(data)
+    for recorded in lay_out_all(data, model, [item for item in stimuli if item[0] not in clips]):
+        yield bits_by_trial(model.walk, [recorded])
+    tables = in_threads(
+        lambda clip: bits_on_frames(model, key_frames(data, *clip, model)),
+        [item for item in stimuli if item[0] in clips],
+    )
+    yield from filter(len, tables)
 
 
 def bits_by_trial(walk: WalkParameters, recordings: Iterable[Recorded]) -> pd.DataFrame:

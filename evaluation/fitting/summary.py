@@ -8,6 +8,7 @@ from gazeforage.evaluation.fitting.results import Fit
 from gazeforage.evaluation.fitting.scores import MeanBits
 from gazeforage.guidance.glossary import meaning_of, plain_reading
 from gazeforage.guidance.parameters import SHAPES
+from gazeforage.motion_cues import CUES
 
 UNDETERMINED = "not determined by these data"
 MOST_FINDINGS = 20
@@ -16,16 +17,17 @@ MOST_FINDINGS = 20
 def summarise(fit: Fit) -> str:
     """The held-out likelihood, the estimates, the groups' differences and the notes."""
     bits, estimates = fit.held_out.mean(), fit.estimates
+    stimuli = "clips" if fit.on_video else "images"
     lines = [
-        f"Fitted to {fit.fixations:,} fixations on {fit.images} images.",
-        f"Held-out likelihood ({len(fit.held_out)} images), bits per fixation over uniform:",
+        f"Fitted to {fit.fixations:,} fixations on {fit.images} {stimuli}.",
+        f"Held-out likelihood ({len(fit.held_out)} {stimuli}), bits per fixation over uniform:",
         f"  before {bits['before']:.3f}, after {bits['after']:.3f}, gain {fit.gain}",
     ]
     if fit.groups:
         gain = MeanBits.of(fit.held_out["separate"] - fit.held_out["after"])
         lines.append(f"  with each observer's own parameters, a further {gain}")
         lines += _of_groups(fit.groups)
-    elif has_few_parameters(fit.model.walk):
+    elif fit.on_video or has_few_parameters(fit.model.walk):
         lines += _table(estimates.reset_index())
     else:
         lines += _table(estimates[estimates.index.isin(list(SHAPES))].reset_index())
@@ -57,7 +59,7 @@ def _table(estimates: pd.DataFrame, heading: str = "parameter") -> list[str]:
     lines = ["", f"{heading:<{width}}{'value':>8}   95% interval"]
     for row in estimates.itertuples():
         numbers = f"{row.value:>8.2f}   {row.low:.2f} to {row.high:.2f}"
-        if reading := plain_reading(row.parameter, row.value):
+        if row.parameter not in CUES and (reading := plain_reading(row.parameter, row.value)):
             numbers += f"   ({reading})"
         lines.append(
             f"{_label(row.parameter):<{width}}{numbers if row.determined else '   ' + UNDETERMINED}"
@@ -66,4 +68,4 @@ def _table(estimates: pd.DataFrame, heading: str = "parameter") -> list[str]:
 
 
 def _label(parameter: str) -> str:
-    return meaning_of(parameter).label
+    return parameter if parameter in CUES else meaning_of(parameter).label

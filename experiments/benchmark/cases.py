@@ -81,7 +81,7 @@ CASES = (
     _call("saliency_map 24 megapixels", "saliency_map", True, size=HUGE),
     _call("find_text 1280x720", "find_text", size=HD, yardsticks=5),
     _call("find_text 24 megapixels", "find_text", True, size=HUGE),
-    _call("Observer.step 1280x720", "step", yardsticks=1.3, p99_yardsticks=2.7),
+    _call("Observer.step 1280x720", "step", yardsticks=0.5, p99_yardsticks=1.6),
     _call(
         "Observer.step, turning head",
         "step",

@@ -41,6 +41,7 @@ _KEY_FRAME = {
     "shot.habit": "stream.frames.shot.habit",
     "shot.onset": "stream.frames.shot.onset",
     "shot.followed": "stream.frames.shot.followed",
+    "shot.surprise": "stream.frames.shot.surprise",
     "shot.pan": "stream.frames.shot.pan",
 }
 _FIXED = _KEY_FRAME | {"objects.table": "objects", "objects.places": "object_places"}
@@ -171,6 +172,7 @@ def _shot_arrays(old: Arrays) -> Arrays:
         "key_frame.is_picture": np.array(False),
         "shot.began_s": old["Footage.key_time_s"],
         **{f"shot.{name}": nothing.copy() for name in ("habit", "onset", "followed")},
+        "shot.surprise": np.array(0.0),
         "shot.pan": np.zeros(2),
     }
 

@@ -3,8 +3,6 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
 from gazeforage.guidance.density import TERMS
 from gazeforage.guidance.eye import Eye
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
@@ -43,7 +41,8 @@ class Capture(NamedTuple):
 
 
 def onset_weights(onset: Weights) -> Weights:
-    return np.square(onset)
+    """Motion saliency is blurred, and the cube draws it back onto the thing that made it."""
+    return onset * onset * onset
 
 
 @lru_cache(maxsize=8)

@@ -45,14 +45,14 @@ class Stream:
 
     @property
     def walk(self) -> WalkParameters:
-        return self.model.moving_walk if self.is_moving else self.model.walk
+        return self.model.on_frame(self.is_moving)[0]
 
     @property
     def maps(self) -> "FrameMaps":
         if self._maps is None:
             if self._still is None or self._still.percept.image is not self.frames.image:
                 self._still = ImageMaps(self.model, self._percept(), self.grid, self.own)
-            watching = self.model.watching if self.is_moving else self.model.watching.motion_only()
+            watching = self.model.on_frame(self.is_moving)[1]
             self._maps = FrameMaps(self._still, Movement(self.frames, self.grid), watching)
         return self._maps
 
@@ -136,8 +136,8 @@ def moving_values(
     motion, maps = movement.motion, {r: layer for r, layer in still.items() if r != "saliency"}
     maps.setdefault("value", np.ones_like(motion))
     gain, added = 1 + watching.motion_gain * motion, watching.motion_value * relative(motion)
-    factor = cue_factor(watching.cues, CueMaps(movement, still))
+    factor = cue_factor(watching.cues, cue_maps := CueMaps(movement, still))
     factor *= 1 + watching.face_gain * maps.get("face", 0)
     for role in maps.keys() & {"value", "early_value"}:
         maps[role] = ((relative(maps[role]) * gain + added) * factor).astype(np.float32)
-    return maps
+    return maps | cue_maps.tendencies() if watching.scene_tendencies else maps

@@ -14,7 +14,6 @@ COMMANDS = {
     "train network gaze empty --work work -o a.onnx": "a.onnx",
     "train network gaze empty --work work -o b.onnx": "learnt_images.json",
     "train text-walk empty -o a.model": "a.model",
-    "train video empty -o a.json": "a.json",
     "reproduce text-search empty -o .": "text-search.csv",
     "reproduce robot empty -o a.png": "a.png",
     "reproduce video empty -o a.png": "a.png",

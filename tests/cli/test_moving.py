@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import gazeforage as gf
 from gazeforage.cli.main import app
+from gazeforage.evaluation.recordings.geometry import Geometry
 from gazeforage.perception.video import VideoWriter
 
 
@@ -24,7 +25,7 @@ def clips(tmp_path_factory):
     for name, height in (("a.mp4", 30), ("b.mp4", 75)):
         with VideoWriter(folder / name) as writer:
             for time in np.arange(32) / 8:
-                frame = cv2.resize(gf.sample_image(), (160, 96))
+                frame = cv2.resize(gf.sample_image()[:, :: 1 if height < 50 else -1], (160, 96))
                 cv2.circle(frame, (round(20 + 30 * time), height), 7, (255, 255, 0), -1)
                 writer.write(frame, time)
         for observer in range(45):
@@ -47,14 +48,43 @@ def test_a_fit_on_one_clip_carries_over_to_the_other(clips, tmp_path):
     assert cv2.imread(str(figure)).std() > 0
 
 
-def test_training_learns_that_these_people_follow_motion(clips, tmp_path):
-    run("train", "video", clips, "--ppd", 8, "-o", tmp_path / "fit.json")
-    fitted = gf.Watching.load(tmp_path / "fit.json")
-    assert fitted.motion_gain + fitted.motion_value > 10
-    with pytest.raises(ValueError, match="is an input"):
-        run("train", "video", clips, "--ppd", 8, "-o", clips / "fixations.csv")
-    with pytest.raises(ValueError, match="--ppd"):
-        run("train", "video", clips, "-o", tmp_path / "fit.json")
+def test_video_is_a_data_set_like_any_other(clips, tmp_path):
+    data, fitted, table = tmp_path / "set", tmp_path / "lab.model", tmp_path / "like.csv"
+    run("convert", clips / "fixations.csv", "--images", clips, "--ppd", 8, "-o", data)
+    fit = json.loads(run("fit", data, "--model", "levy", "-o", fitted, "--json"))
+    assert fit["held_out"]["bits_after"] > fit["held_out"]["bits_before"] + 0.5
+    model, levy = gf.load_model(fitted), gf.load_model("levy")
+    assert model.walk.values == levy.walk.values != model.moving_walk.values
+    assert fit["parameters"]["motion_contrast"]["value"] > levy.watching.cues["motion_contrast"]
+
+    with pytest.raises(ValueError, match="--include-learnt"):
+        run("score", data, "--model", fitted)
+    both = ("--model", fitted, "--model", "uniform", "--include-learnt", "--json")
+    ours, uniform = (
+        one["bits_per_fixation"] for one in json.loads(run("score", data, *both)).values()
+    )
+    assert ours > 2 and uniform == pytest.approx(0, abs=0.01)
+
+    run("simulate", "--like", data, "--model", fitted, "-o", table, "--jobs", 1)
+    result = gf.compare(table, data, include_learnt=True, likelihood=True)
+    scores = result["video"]["overall"]
+    assert scores["like"]["nss"] > scores["people"]["nss"] / 2
+    assert result["likelihood"]["bits_per_fixation"] == pytest.approx(ours, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "fault"),
+    [
+        ({"by": "observer"}, "--by"),
+        ({"viewing_time": 4}, "--viewing-time"),
+        ({"match_statistics": True}, "--match-statistics"),
+        ({"folds": 3}, "3 folds need"),
+    ],
+)
+def test_a_fit_to_video_refuses_what_it_cannot_do(clips, options, fault):
+    data = gf.read_recordings(clips / "fixations.csv", Geometry(ppd=8), images=clips)
+    with pytest.raises(ValueError, match=fault):
+        gf.fit(data, **options)
 
 
 def test_simulate_then_compare(clips, tmp_path):

@@ -64,3 +64,17 @@ def test_the_right_places_at_the_wrong_times_score_nothing(tmp_path):
 def test_images_and_tables_without_times_are_not_scored_as_video():
     assert "video" not in compare(table(0, "a.jpg"), table(0, "a.jpg", 1)).to_dict()
     assert "video" not in compare(table(0), table(0, seed=1).drop(columns="onset_ms")).to_dict()
+
+
+@pytest.mark.parametrize("clock", ["session", "trial", "before"])
+def test_onsets_on_another_clock_give_the_same_scores(clock):
+    human = table(0)
+    start_ms = {"session": 1e6 + 6e4 * human["observer"], "trial": 1500, "before": -5000}[clock]
+    result = compare(table(0, seed=1), human.assign(onset_ms=human["onset_ms"] + start_ms))
+    assert result["video"] == compare(table(0, seed=1), human)["video"]
+
+
+def test_a_scanpath_that_lacks_its_beginning_keeps_its_times():
+    ours, human = (pd.concat([table(0, c, seed) for c in ("a.mp4", "b.mp4")]) for seed in (0, 1))
+    scores = compare(ours, human.query("index > 4"))["video"]["overall"]
+    assert scores["simulated"]["nss"] > 8

@@ -106,11 +106,50 @@ def test_what_came_before_the_damage_is_kept(clip, watched, tmp_path):
     assert "damaged" in kept.damage and np.array_equal(kept.gaze, watched.gaze[:20])
 
 
-def test_a_fit_to_video_is_saved_and_read(tmp_path):
+def test_a_fit_to_video_is_part_of_the_model_file(tmp_path):
     fitted = gf.load_model("human").watching
     assert fitted.offsets and not gf.load_model("text").watching.offsets
-    fitted.save(path := tmp_path / "watching.json")
-    assert gf.Watching.load(path).to_dict() == fitted.to_dict()
-    path.write_text('{"format": "gazeforage-watching", "version": 1}')
+    gf.load_model("text").with_watching(fitted).save(path := tmp_path / "my.model")
+    assert gf.load_model(path).watching.to_dict() == fitted.to_dict()
+    (path := tmp_path / "watching.json").write_text(
+        '{"format": "gazeforage-watching", "version": 1}'
+    )
     with pytest.raises(ValueError, match=r"watching\.json.*motion_saliency"):
         gf.Watching.load(path)
+    with pytest.raises(ValueError, match="cannot weigh the cue 'sound'"):
+        gf.Watching(cues={"sound": 1})
+
+
+BALL, APPEARS_S = (270, 40), 1.03
+
+
+@pytest.fixture(scope="module")
+def onset(tmp_path_factory):
+    """A ball of 1.4 degrees appears in a still street."""
+    with VideoWriter(path := tmp_path_factory.mktemp("onset") / "ball.mp4") as writer:
+        for time in np.arange(48) / 30:
+            frame = cv2.resize(gf.sample_image(), (320, 180))
+            writer.write(
+                cv2.circle(frame, BALL, 7, (255, 0, 0), -1) if time > APPEARS_S else frame, time
+            )
+    return path
+
+
+def share_on_the_ball_in_time(path, model="human", **maps):
+    table = gf.simulate_video(path, model, observers=60, ppd=10, **maps).to_frame()
+    on_it = np.hypot(table.x - BALL[0], table.y - BALL[1]) < 15
+    return (
+        table[on_it & (table.onset_ms / 1000 - APPEARS_S).between(0, 0.4)].observer.nunique() / 60
+    )
+
+
+def test_an_abrupt_onset_cuts_fixations_short_and_captures_the_gaze(onset):
+    slow = gf.load_model("human").with_parameters({"all.duration": 9})
+    assert share_on_the_ball_in_time(onset) > 0.7 and share_on_the_ball_in_time(onset, slow) > 0.6
+    assert share_on_the_ball_in_time(onset, slow.with_parameters({"watching.capture_odds": 0})) == 0
+
+
+@pytest.mark.parametrize("role", ["value", "priority"])
+def test_an_onset_does_not_override_a_users_map(onset, role):
+    left = np.tile(np.arange(16) < 8, (9, 1)) * 1.0
+    assert share_on_the_ball_in_time(onset, **{role: left}) < 0.05

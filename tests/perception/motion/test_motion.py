@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeforage.perception.motion import flow, spacetime
+from gazeforage.perception.motion.key_frames import KeyFrames
+from gazeforage.perception.motion.shot import SLOW_PAN
 
 
 def texture(seed, shape=(144, 256)):
@@ -69,3 +71,35 @@ def test_the_eye_follows_the_figure_and_not_its_ground():
 def test_cuts(after, cut):
     share = flow.unexplained_share(texture(0), after, flow.dense_flow(texture(0), after))
     assert flow.is_cut(share) == cut
+
+
+def test_fast_action_that_builds_up_is_no_cut():
+    assert flow.is_cut(0.6, usual=0.1) and not flow.is_cut(0.6, usual=0.45)
+
+
+def key_frames_after(frames):
+    first, *others = (cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB) for frame in frames)
+    keys = KeyFrames(first, (256, 144))
+    for number, frame in enumerate(others, 1):
+        assert not keys.advance(frame, number / 10, 0.5).cut
+    return keys
+
+
+def test_a_thing_that_appears_is_a_surprise_and_one_that_always_moved_is_not():
+    still = key_frames_after([texture(0)] * 8)
+    assert still.is_picture and still.shot.surprise == 0
+    appeared = key_frames_after([texture(0)] * 8 + [with_patch(60)])
+    row, column = np.unravel_index(appeared.shot.onset.argmax(), appeared.shot.onset.shape)
+    assert (column * 256 / 96, row * 256 / 96) == pytest.approx((72, 62), abs=12)
+    wobbling = key_frames_after([with_patch(60 + 4 * (n % 2)) for n in range(9)])
+    assert not appeared.is_picture and appeared.shot.surprise > 1000 > 1 > wobbling.shot.surprise
+
+
+def test_a_camera_that_follows_a_thing_to_the_right():
+    wide, frames = texture(2, (144, 340)), []
+    for left in range(0, 48, 3):
+        frames.append(wide[:, left : left + 256].copy())
+        frames[-1][48:96, 104:152] = texture(1, (48, 48)) + 40
+    shot = key_frames_after(frames).shot
+    assert shot.pan * SLOW_PAN == pytest.approx([30 / 256, 0], abs=0.012)
+    assert shot.followed[27, 48] > 0.6 and shot.followed[:10].mean() < 0.05
