@@ -45,8 +45,10 @@ def image_signature(image: ImageSource) -> str:
     return "".join(f"{int(digit):x}" for digit in digits)
 
 
-def is_among(signatures: Iterable[str], known: Iterable[str], within: float = MATCH_DISTANCE) -> NDArray[np.bool_]:
-    """For each signature, whether one of `known` is of the same image, or `within` that distance."""
+def is_among(
+    signatures: Iterable[str], known: Iterable[str], within: float = MATCH_DISTANCE
+) -> NDArray[np.bool_]:
+    """For each signature, whether one of `known` is of the same image, or `within` so far."""
     asked, stored = _digits(signatures), _digits(known)
     found = np.zeros(len(asked), bool)
     for start in range(0, len(asked), ROWS_AT_ONCE):

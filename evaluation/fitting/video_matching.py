@@ -125,7 +125,7 @@ def _simulated(
 
 
 def _in_degrees(cells: Vector, grid: Grid) -> NDArray[np.complex128]:
-    return (cells[..., 0] + 1j * cells[..., 1]) * grid.cell_deg
+    return np.asarray(cells @ [1, 1j] * grid.cell_deg, complex)
 
 
 def _amplitudes(frames: Sequence[FrameShifts]) -> Vector:

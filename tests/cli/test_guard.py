@@ -54,7 +54,6 @@ SLOW = {
     "train samples study/fixations.csv --ppd 9 -o out/a.json": "out/a.json",
     "train search study -o out/a.model": "out/a.model",
     "train text-walk study -o out/a.model": "out/a.model",
-    "train video study -o out/a.json": "out/a.json",
     "train walk human study -o out/a.model": "out/a.model",
 }
 SAVES = {
