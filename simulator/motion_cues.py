@@ -13,6 +13,7 @@ from gazeforage.perception.motion.key_frames import KeyFrames
 # A map whose mean is far below this holds little, and is not scaled up to look like much.
 FAINT = 0.005
 HARDLY_MOVING = 0.03  # motion saliency
+QUIET_SCENE, FEW_FACES = 0.05, 0.03  # mean motion, and share of the value
 LOWEST_VALUE = 1e-3  # of a map's mean
 
 Layer = NDArray[np.float32]
@@ -75,6 +76,11 @@ class CueMaps:
         """On faces: how much more each moves than the frame's valuable places do."""
         return self.face * (self.motion - self._mean_by_value(self.motion))
 
+    def alone(self) -> Layer:
+        """Motion as a value of its own, in a scene without faces in which little else moves."""
+        quiet = np.exp(-((self.motion.mean() / QUIET_SCENE) ** 2) - self.face_share / FEW_FACES)
+        return np.log1p(np.float32(quiet) * relative(self.motion) ** 2 / self.value)
+
     def below(self) -> Layer:
         """How fast the log value falls downwards, per fiftieth of the frame's height."""
         return -cv2.Sobel(self.log_value, -1, 0, 1, ksize=1, scale=len(self.motion) / 100)
@@ -89,6 +95,7 @@ MOTION_CUES: dict[str, Cue] = {
     "motion": lambda maps: np.log1p(maps.motion / HARDLY_MOVING),
     "motion_contrast": lambda maps: maps.contrast,
     "motion_among_faces": lambda maps: maps.contrast * maps.face_share,
+    "motion_alone": CueMaps.alone,
     "acting": CueMaps.acting,
     "onset": lambda maps: maps.movement.onset,
     "followed": lambda maps: maps.movement.followed,

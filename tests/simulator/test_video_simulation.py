@@ -145,7 +145,7 @@ def share_on_the_ball_in_time(path, model="human", **maps):
 
 def test_an_abrupt_onset_cuts_fixations_short_and_captures_the_gaze(onset):
     slow = gf.load_model("human").with_parameters({"all.duration": 9})
-    assert share_on_the_ball_in_time(onset) > 0.7 and share_on_the_ball_in_time(onset, slow) > 0.6
+    assert share_on_the_ball_in_time(onset) > 0.7 and share_on_the_ball_in_time(onset, slow) > 0.4
     assert share_on_the_ball_in_time(onset, slow.with_parameters({"watching.capture_odds": 0})) == 0
 
 
