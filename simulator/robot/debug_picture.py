@@ -68,11 +68,12 @@ def _layers(maps: ObserverMaps, boxes: Boxes) -> list[tuple[str, np.ndarray]]:
     """Titles, and maps from 0 to 1. Square roots let the lesser peaks show."""
     exploring = f" ({maps.chance_of_exploring:.0%} a new view)" if boxes.camera else ""
     depletion = np.maximum(maps.depletion, maps.object_depletion * maps.memory)
+    spread = 3 if boxes.camera else 1  # one cell of a panorama is too small to see
     return [
         ("Value", np.sqrt(maps.value / max(maps.value.max(), LEAST_PEAK))),
         ("Depletion", 1 - np.exp(-depletion)),
         ("Memory", maps.memory) if boxes.camera else ("Saliency", _root(maps.saliency)),
-        (f"Next look{exploring}", _root(maps.next_gaze)),
+        (f"Next look{exploring}", cv2.dilate(_root(maps.next_gaze), np.ones((spread, spread)))),
     ]
 
 

@@ -99,6 +99,7 @@ class PanTiltWorld:
                 if self.boxes.held:
                     self._follow_boxes(self._drift_on_the_way(frame), renewed=True)
                 self.stream.restart(frame, time_s)
+                frames.is_picture = False  # each look brings a new view, so it must be quick
                 self.key_pose = self.pose
         # A step that perceives has no time to pursue as well, and no need while the key is fresh.
         elif not leaving or frames.is_due(time_s - LATE_S / 2):
