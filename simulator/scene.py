@@ -79,7 +79,7 @@ class Scene:
     >>> import gazeforage as gf
     >>> scene = Scene(gf.sample_image(), ppd=24)
     >>> table = scene.sample(observers=2, fixations=3, start=(120, 80)).to_frame()
-    >>> len(table), table.loc[0, ["x", "y"]].tolist()
+    >>> len(table), table[["x", "y"]].to_numpy()[0].tolist()
     (8, [120.0, 80.0])
     """
 
