@@ -13,7 +13,8 @@ def test_a_missing_package_names_its_extra(monkeypatch):
     assert isinstance(error, ImportError) and 'pip install ".[experiments]"' in str(error)
 
 
-def test_only_experiments_import_what_the_training_extras_bring(sources):
+def test_only_experiments_and_the_word_detector_import_the_heavy_extras(sources):
     imports = re.compile(r"^\s*(from|import) (sklearn|torch|transformers|onnx\b)", re.MULTILINE)
-    folders = {name.split(".")[1] for name, text in sources.items() if imports.search(text)}
-    assert folders == {"experiments"}
+    modules = {name for name, text in sources.items() if imports.search(text)}
+    others = {name for name in modules if not name.startswith("gazeforage.experiments.")}
+    assert others == {"gazeforage.perception.targets.word"}
