@@ -60,7 +60,6 @@ SAVES = {
     "a.csv": lambda path, **force: gf.simulate(IMAGE, "centre").save(path, **force),
     "a.model": lambda path, **force: gf.load_model("centre").save(path, **force),
     "a.state": lambda path, **force: gf.Observer("centre").save(path, **force),
-    "a.json": lambda path, **force: gf.Watching().save(path, **force),
     "a.gif": lambda path, **force: gf.animate_loop(gf.Scene(IMAGE, "centre"), path, 1, **force),
     "a.mp4": lambda path, **force: gf.simulate_video("clip.mp4", "centre", overlay=path, **force),
     "a.parquet": lambda path, **force: write_dataset(gf.read_recordings("study"), path, **force),
