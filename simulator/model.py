@@ -41,7 +41,7 @@ def _with_constants(version_1: Entries) -> Entries:
     return version_1 | {
         "watching": watching.to_dict(),
         "exploration": Exploration().to_dict(),
-        "search": Examination().to_dict(),
+        "examination": Examination().to_dict(),
         "learnt_images": [],
     }
 
@@ -63,7 +63,7 @@ class Model:
         For each role, such as "value", the maps whose product it is. A role without any is flat.
     walk
         The weights, kernels and durations of the walk, and its kinds of observer.
-    watching, exploration, search
+    watching, exploration, examination
         The constants for moving scenes, for a pan-tilt head and for `Search`.
     learnt_images
         The signatures of the images that the walk was fitted on.
@@ -85,7 +85,7 @@ class Model:
     description: str = ""
     watching: Watching = field(default_factory=Watching)
     exploration: Exploration = field(default_factory=Exploration)
-    search: Examination = field(default_factory=Examination)
+    examination: Examination = field(default_factory=Examination)
     learnt_images: tuple[str, ...] = ()
     searching: Searching = field(default_factory=Searching)
     task: Task | None = None
@@ -113,7 +113,7 @@ class Model:
     @property
     def constant_groups(self) -> tuple[str, ...]:
         """The names of the groups of constants that it has."""
-        return ("watching", "exploration", "search", *["searching"] * self.searches)
+        return ("watching", "exploration", "examination", *["searching"] * self.searches)
 
     @cached_property
     def moving_walk(self) -> WalkParameters:
@@ -199,7 +199,7 @@ class Model:
                 str(stored.get("description", "")),
                 Watching.from_dict(stored["watching"]),
                 Exploration.from_dict(stored["exploration"]),
-                Examination.from_dict(stored["search"]),
+                Examination.from_dict(stored["examination"]),
                 tuple(map(str, stored["learnt_images"])),
             )
             if model.searches:

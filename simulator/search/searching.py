@@ -68,7 +68,7 @@ class Search:
         started = time.perf_counter()
         overview = glance(self.image, glance_megapixels * 1e6)
         guess = self.target.guess(overview)
-        self._world = SearchWorld(self.image, self.target, guess, self.ppd, model.search)
+        self._world = SearchWorld(self.image, self.target, guess, self.ppd, model.examination)
         key = stream_key(seed, overview[::8, ::8].tobytes())
         self._eye = Eye(model.walk, self._world.grid, seed, key)
         self.looks: list[Look] = []

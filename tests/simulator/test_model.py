@@ -52,11 +52,15 @@ def test_a_saved_model_gives_the_same_scanpaths(path):
 
 
 def test_the_constants_of_a_group_are_changed_by_name_and_saved(path):
-    changes = {"exploration.glance_ms": 80, "exploration.stop_s": 1, "search.fovea_radius_deg": 2}
+    changes = {
+        "exploration.glance_ms": 80,
+        "exploration.stop_s": 1,
+        "examination.fovea_radius_deg": 2,
+    }
     gf.load_model("text").with_parameters(changes).save(path, force=True)
     model = gf.load_model(path)
     assert (model.exploration.glance_ms, model.exploration.stop_s) == (80, 1)
-    assert model.search.fovea_radius_deg == 2
+    assert model.examination.fovea_radius_deg == 2
     with pytest.raises(ValueError, match="exploration has new_view_worth"):
         model.with_parameters({"exploration.glance": 80})
     with pytest.raises(ValueError, match="reaction_s must be between"):
