@@ -91,7 +91,8 @@ def selected(dataset: Dataset, first_fixation: str, first: int | None) -> Datase
     chosen = dataset.select(first_fixation, first)
     place = "screen" if dataset.screen else "image"
     off = (chosen.dropped - dataset.dropped)[f"off the {place}"]
-    if off > max(MAX_OFF_IMAGE_SHARE * (off + len(chosen.fixations)), 5):
+    is_trusted = "trust_positions" in dataset.trials
+    if not is_trusted and off > max(MAX_OFF_IMAGE_SHARE * (off + len(chosen.fixations)), 5):
         raise ValueError(
             f"{off:,} of {off + len(chosen.fixations):,} fixations of {dataset.name} lie off the "
             f"{place}; check --placement, --screen-px and --origin, and the order of x and y"

@@ -120,9 +120,7 @@ def match_sets(
         datasets = [alignment.onto_human_images(dataset, people) for dataset in datasets]
     else:
         datasets = [alignment.with_own_scale(dataset, ppd) for dataset in datasets]
-    people = on_clip_clock(people, clips)
-    datasets = [on_clip_clock(replace(dataset, notes=()), clips) for dataset in datasets]
-    notes = [note for dataset in (people, *datasets) for note in dataset.notes]
+    people, *datasets = (on_clip_clock(dataset, clips) for dataset in (people, *datasets))
     candidates = [
         candidate._replace(whole=dataset, selected=settings.select(dataset))
         for candidate, dataset in zip(candidates, datasets, strict=True)
@@ -130,7 +128,7 @@ def match_sets(
     human = CandidateSet(PEOPLE, people, settings.select(people))
     if settings.by is not None:
         _check_levels(human.selected, settings.by)
-    sets = MatchedSets(candidates, human, human.selected, paired, clips, [], notes)
+    sets = MatchedSets(candidates, human, human.selected, paired, clips, [], list(people.notes))
     return sets.on_shared_images() if paired else sets
 
 

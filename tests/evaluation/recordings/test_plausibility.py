@@ -216,6 +216,14 @@ def test_trust_is_stored_with_a_data_set(study, tmp_path):
         read_dataset(tmp_path / "set")
 
 
+def test_trusted_positions_are_compared_although_many_lie_off_the_image(study):
+    right, folder = study
+    options = ReadOptions(trust_positions=True)
+    trusted = read_recordings(right.eval("x = 2.5 * x"), SCALE, options, images=folder)
+    result = compare(read_recordings(right, SCALE, images=folder), trusted)
+    assert result["human"]["dropped"]["off the image"] > len(right) / 3
+
+
 @pytest.mark.parametrize("name", ["osie", "mit1003", "figrim"])
 def test_real_recordings_pass_unless_they_are_flipped(real, name):
     folder = real / "data" / name / "val"
