@@ -82,6 +82,8 @@ def main() -> None:
     try:
         app()
     except (ValueError, OSError, ImportError) as error:
+        if isinstance(error, FileNotFoundError) and error.filename:
+            sys.exit(f"gazeforage: {error.filename} does not exist; check its name and its folder")
         sys.exit(f"gazeforage: {error}")
     finally:
         gc.freeze()  # collecting the libraries' objects at exit takes a fifth of a second

@@ -100,7 +100,7 @@ class ImageMaps:
         if "value" in self.own:  # the other maps refine our value map, and go with it
             sources = {"saliency": sources.get("saliency", ())}
         self.fixed = dict(self.own)
-        self.task = model.task and TaskMaps(percept, grid, model.task, model.searching)
+        self.task = TaskMaps(percept, grid, model.task, model.searching) if model.task else None
         for role, names in sources.items():
             if role not in self.own and (fixed := [n for n in names if n not in GAZE_SOURCES]):
                 self.fixed[role] = np.prod([self._layer(name) for name in fixed], axis=0)

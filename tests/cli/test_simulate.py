@@ -10,7 +10,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import gazeforage as gf
-from gazeforage.cli.main import app
+from gazeforage.cli.main import app, main
 
 COMMAND = "simulate in -o out.csv --observers 300 --ppd 10 --jobs 2"
 # The real command, which sends itself a signal when three images are done.
@@ -76,6 +76,21 @@ def test_samples_convert_like_a_recording():
     made, found = pd.read_csv("out.csv"), pd.read_csv("found.csv")
     assert len(found) == pytest.approx(len(made), rel=0.15)
     assert found["x"].mean() == pytest.approx(made["x"].mean(), abs=3)
+
+
+def test_a_missing_file_is_named_in_words(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["gazeforage", *COMMAND.split(), "--cue", "cup.png"])
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    with pytest.raises(SystemExit, match=r"cup\.png does not exist"):
+        main()
+
+
+def test_the_loop_of_a_search_ends_with_its_last_shift():
+    with Image.open("in/0.png") as image:
+        image.crop((10, 10, 50, 50)).save("cue.png")
+    run("simulate in/0.png --cue cue.png -o out.csv --observers 1 --fixations 3 --plot figs")
+    with Image.open("figs/0.loop.gif") as film:
+        assert film.n_frames == pd.read_csv("out.csv")["index"].max()
 
 
 def test_the_demo_writes_what_it_lists():
