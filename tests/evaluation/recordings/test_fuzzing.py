@@ -4,6 +4,7 @@ import gzip
 import os
 import random
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -32,7 +33,12 @@ def damaged(data, rng):
     return b"".join(parts)
 
 
-def fuzz(path, read):
+@pytest.fixture
+def fuzz(tmp_path_factory):
+    return partial(check_damaged_copies, root=tmp_path_factory.getbasetemp())
+
+
+def check_damaged_copies(path, read, root):
     original = path.read_bytes()
     zipped = path.suffix == ".gz"
     for seed in range(ROUNDS):
@@ -44,7 +50,8 @@ def fuzz(path, read):
         try:
             fixations = read().fixations
         except (ValueError, FileNotFoundError) as error:
-            assert re.search(r"pytest-\d+|--screen-px|--ppd", str(error)), f"seed {seed}: {error!r}"
+            named = (str(root), "--screen-px", "--ppd")
+            assert any(name in str(error) for name in named), f"seed {seed}: {error!r}"
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
@@ -68,18 +75,18 @@ def fuzz(path, read):
         "coco.json",
     ],
 )
-def test_text_formats(tmp_path, exports, name):
+def test_text_formats(fuzz, tmp_path, exports, name):
     (tmp_path / name).write_text(exports[name])
     fuzz(tmp_path / name, lambda: read_recordings(tmp_path / name, Geometry(screen_px=(1000, 800))))
 
 
 @pytest.mark.parametrize("name", ["t.hdf5", "t.parquet"])
-def test_binary_formats(tmp_path, scanpaths, name):
+def test_binary_formats(fuzz, tmp_path, scanpaths, name):
     write_dataset(read_recordings(scanpaths(images=1, observers=2)), tmp_path / name)
     fuzz(tmp_path / name, lambda: read_recordings(tmp_path / name))
 
 
-def test_matlab(tmp_path):
+def test_matlab(fuzz, tmp_path):
     subject = {"fix_x": [11.0, 21], "fix_y": [5.0, 6], "fix_duration": [200, 300]}
     entry = {"img": "a.jpg", "subjects": np.array([subject] * 2, object)}
     savemat(tmp_path / "t.mat", {"fixations": np.array([entry] * 2, object)}, do_compression=True)
@@ -87,11 +94,11 @@ def test_matlab(tmp_path):
 
 
 @pytest.mark.parametrize("pattern", ["*events.json", "*physio.json", "*events.tsv", "*eye1*.gz"])
-def test_bids(bids_folder, pattern):
+def test_bids(fuzz, bids_folder, pattern):
     fuzz(next(bids_folder.rglob(pattern)), lambda: read_recordings(bids_folder))
 
 
-def test_the_list_of_images(dataset_folder):
+def test_the_list_of_images(fuzz, dataset_folder):
     fuzz(dataset_folder / "images.csv", lambda: read_dataset(dataset_folder))
 
 
