@@ -262,7 +262,7 @@ def _between_cells(values: np.ndarray, cells: np.ndarray, count: int) -> sparse.
 
 
 def _chance(differences: np.ndarray) -> float:
-    return float(pd.Series(abs(differences[1:])).median())
+    return float(pd.Series(abs(differences[1:])).dropna().median())
 
 
 def _pairs_of_observers(
