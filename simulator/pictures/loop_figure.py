@@ -26,6 +26,7 @@ from gazeforage.perception.foveation import foa_radius
 from gazeforage.pictures.drawing import COLOURS, DPI, INK, NotebookFigure, draw_scanpath, show_map
 from gazeforage.scene import Scene
 from gazeforage.settings import whole_number
+from gazeforage.stopping import LIMIT
 
 TITLES = {
     "foveated": "Foveated view",
@@ -56,14 +57,22 @@ class Moment(NamedTuple):
 
 
 def moments(scene: Scene, observer: int = 1, seed: int = 0, **viewing: Any) -> Iterator[Moment]:
-    """The steps of the scanpath of `scene.forager` with these arguments, without end."""
+    """The steps of the scanpath of `scene.forager` with these arguments.
+
+    They end with the last shift of a search, and otherwise never.
+    """
     eye = scene.forager(observer, seed, **viewing)
+    stopping = task.stopping(scene.grid) if (task := scene.world.maps.task) else None
     guides, following = scene.model.walk.guides, eye.fixate()
     while True:
         fixation, landscape = following, scene.landscape_from(eye.gaze)
         following = eye.fixate()
         guide = eye.guide if eye.guide in guides else next(iter(guides), None)
         yield Moment(fixation, following, guide, landscape, eye.depletion, eye.parameters)
+        if stopping:
+            patience = stopping.patience(seed, observer)
+            if stopping.outcomes(eye.gaze, following.index, patience)[0] != LIMIT:
+                return
 
 
 def panels_of(scene: Scene) -> list[str]:
@@ -88,7 +97,8 @@ def plot_loop(
     scene
         The image under a model.
     index, observer, seed
-        Which fixation of which of the scanpaths that `scene.sample` gives.
+        Which fixation of which of the scanpaths that `scene.sample` gives. A search that has ended
+        by then is drawn at its last shift.
     start, temperature
         As for `scene.sample`.
 
@@ -124,7 +134,7 @@ def animate_loop(
     path, force
         The .gif to write, and whether it may replace a file that is not one of our pictures.
     fixations
-        How many to show after the one at onset.
+        How many to show after the one at onset, unless a search ends sooner.
 
     Examples
     --------

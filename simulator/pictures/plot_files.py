@@ -29,8 +29,6 @@ def render_loop(
 ) -> dict[str, bytes]:
     """Likewise for the first observer's loop."""
     last_index = int(next(part.by_observer())["index"][-1])
-    if scene.model.searches:  # the figure shows the next shift, and none follows a search's end
-        last_index = max(last_index - 1, 0)
     same: dict[str, Any] = {"start": viewing.start, "temperature": viewing.temperature}
     figure = plot_loop(scene, min(last_index, LOOP_INDEX), 1, viewing.seed, **same)
     files = {f".loop.{format}": figure_bytes(figure, format)}

@@ -89,8 +89,9 @@ def test_the_loop_of_a_search_ends_with_its_last_shift():
     with Image.open("in/0.png") as image:
         image.crop((10, 10, 50, 50)).save("cue.png")
     run("simulate in/0.png --cue cue.png -o out.csv --observers 1 --fixations 3 --plot figs")
+    last = pd.read_csv("out.csv").iloc[-1]
     with Image.open("figs/0.loop.gif") as film:
-        assert film.n_frames == pd.read_csv("out.csv")["index"].max()
+        assert film.n_frames == last["index"] + (last["outcome"] == "limit")
 
 
 def test_the_demo_writes_what_it_lists():

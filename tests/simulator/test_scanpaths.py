@@ -155,6 +155,17 @@ def test_the_loop_shows_the_scanpath_of_the_table(tmp_path):
         assert gif.n_frames == 3
 
 
+@pytest.mark.parametrize(("chance", "outcome"), [(1, "found"), (0, "gave_up")])
+def test_the_loop_of_a_search_ends_where_the_table_does(chance, outcome):
+    target = np.zeros((15, 20))
+    target[2:4, 3:5] = chance
+    scene = gf.Scene(STREET, ppd=6, find=target)
+    for observer, path in scene.sample(3, seed=2).to_frame().groupby("observer"):
+        *_, last = itertools.islice(moments(scene, observer, 2), 500)
+        assert path["outcome"].iloc[-1] == outcome
+        assert last.following.index == path["index"].max()
+
+
 @pytest.mark.parametrize("shape", [(30, 40), (20, 3000), (900, 7)])
 def test_blank_and_odd_images_are_drawn(shape):
     scene = gf.Scene(np.zeros(shape, np.uint8))
