@@ -13,6 +13,7 @@ from gazeforage.perception.video import is_video
 from gazeforage.scene import Scene
 from gazeforage.schedules import Schedule
 from gazeforage.settings import Viewing
+from gazeforage.stopping import LIMIT
 
 
 class StimulusTrials(NamedTuple):
@@ -44,9 +45,17 @@ def simulate_trials(
         part = _on_video(stimulus, model, ppd, schedule, viewing)
     else:
         part = Scene(stimulus, model, ppd).sample_schedule(schedule, viewing)
-    rows, end_ms = part.rows, schedule.duration_ms[part.rows["observer"] - schedule.numbers[0]]
-    rows["duration_ms"] = np.minimum(rows["duration_ms"], end_ms - rows["onset_ms"])
-    return replace(part, rows=rows[rows["duration_ms"] >= 1])
+    return _within_limits(part, schedule)
+
+
+def _within_limits(part: ImageScanpaths, schedule: Schedule) -> ImageScanpaths:
+    """Each scanpath up to its own trial's end. On a video, all have run for as long as any."""
+    rows, trial = part.rows, part.rows["observer"] - schedule.numbers[0]
+    left_ms = schedule.duration_ms[trial] - rows["onset_ms"]
+    rows["duration_ms"] = np.minimum(rows["duration_ms"], left_ms)
+    kept = (rows["duration_ms"] >= 1) & (rows["index"] <= schedule.fixations[trial])
+    cut_short = dict.fromkeys(rows["observer"][~kept].tolist(), LIMIT)
+    return replace(part, rows=rows[kept], outcomes=part.outcomes and {**part.outcomes, **cut_short})
 
 
 def _on_video(

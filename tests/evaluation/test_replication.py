@@ -7,6 +7,7 @@ import gazeforage as gf
 from gazeforage.evaluation import Dataset
 from gazeforage.evaluation.replication import scheduled_trials, simulate_like
 from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.model import model_for
 from gazeforage.perception.video import VideoWriter
 from gazeforage.settings import Viewing
 from gazeforage.trials import simulate_trials
@@ -96,6 +97,23 @@ def test_typical_scanpaths_have_their_trials_start_and_length(study):
     assert rows[rows["index"] == 0]["x"].tolist() == [30.5, 100, 170]
     assert np.bincount(rows["observer"])[1:3].tolist() == [5, 8]
     assert 2200 < (rows["onset_ms"] + rows["duration_ms"])[-1] <= 2500
+
+
+@pytest.mark.parametrize(
+    ("column", "limit", "measure"),
+    [("saccades_allowed", 2, "index"), ("viewing_time_ms", 2500, "onset_ms")],
+)
+def test_a_search_of_a_video_ends_at_its_own_trials_limit(study, tmp_path, column, limit, measure):
+    with VideoWriter(clip := tmp_path / "c.mp4") as writer:
+        for number in range(12):
+            writer.write(gf.sample_image()[::5, ::4].copy(), float(number))
+    clips = study.without(study.fixations["image"] != "c.mp4", "pictures")
+    trials = clips.trials[["image", "observer"]].assign(**{column: [limit, np.nan]})
+    people = Dataset(clips.fixations, clips.images, image_files={"c.mp4": clip}, trials=trials)
+    simulated = simulate_like(people, model_for(None, find=np.zeros((6, 10))))
+    limited, free = simulated.fixations.groupby("observer")[measure].max()
+    assert 0 < limited <= limit < free
+    assert simulated.trials["outcome"].tolist() == ["limit", "gave_up"]
 
 
 def test_a_viewing_time_in_seconds_is_refused(study):
