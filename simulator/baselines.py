@@ -42,7 +42,7 @@ class Baseline(NamedTuple):
 
 
 def baseline(name: str) -> Baseline | None:
-    """One of `BASELINE_NAMES`, or `SOURCE-independent` or `SOURCE-wta` for any map source.
+    """A baseline by name, or `SOURCE-independent` or `SOURCE-wta` for any map source.
 
     `independent` and `wta` alone have no map of their own, and take the user's as `value`.
     """
@@ -59,9 +59,6 @@ def baseline(name: str) -> Baseline | None:
     does, values = SAMPLERS[sampler]
     sources = {"value": (source,)} if source else {}
     return Baseline(sources, _walk(values), f"{does} the {source or 'given value'} map.")
-
-
-BASELINE_NAMES = ("centre", "independent", "judd", "judd-wta", "uniform", "wta")
 
 
 def _walk(values: Mapping[str, float]) -> WalkParameters:

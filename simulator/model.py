@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gazeforage.baselines import BASELINE_NAMES, baseline
+from gazeforage.baselines import baseline
+from gazeforage.catalogue import SHIPPED, model_names
 from gazeforage.constants import (
     MAX_FILE_BYTES,
     Examination,
@@ -29,7 +30,6 @@ from gazeforage.sources import GAZE_SOURCES, SOURCES
 from gazeforage.task import TASK_SOURCES, Task
 
 ROLES = ("saliency", "value", "early_value", "text", "face", "reach", "dwell")
-SHIPPED = Path(__file__).parent / "assets"
 MAX_OBSERVER_KINDS = 256
 
 
@@ -220,10 +220,6 @@ class Model:
 
 MODEL_FILE = own_format(MODEL_FORMAT.name)
 ModelLike = Model | PathLike
-
-
-def model_names() -> list[str]:
-    return sorted([*BASELINE_NAMES, *(path.stem for path in SHIPPED.glob("*.model"))])
 
 
 def load_model(model: ModelLike) -> Model:

@@ -1,0 +1,10 @@
+"""The names of the models that ship. It imports no library, so that `--help` can list them."""
+
+from pathlib import Path
+
+SHIPPED = Path(__file__).parent / "assets"
+BASELINE_NAMES = ("centre", "independent", "judd", "judd-wta", "uniform", "wta")
+
+
+def model_names() -> list[str]:
+    return sorted([*BASELINE_NAMES, *(path.stem for path in SHIPPED.glob("*.model"))])
