@@ -8,12 +8,7 @@ from typing import Annotated
 import typer
 
 from gazeforage.cli import recording_options as option
-from gazeforage.cli.options import (
-    AsJson,
-    Force,
-    IncludeLearnt,
-    Report,
-)
+from gazeforage.cli.options import MODELS, AsJson, Force, IncludeLearnt, Report
 from gazeforage.cli.progress import ProgressBar
 
 
@@ -21,7 +16,9 @@ def compare(
     context: typer.Context,
     simulated: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[SIMULATED...]", help="Tables of scanpaths.", show_default=False),
+        typer.Argument(
+            metavar="[SIMULATED...]", help="Tables of simulated scanpaths.", show_default=False
+        ),
     ] = None,
     *,
     human: Annotated[
@@ -30,16 +27,23 @@ def compare(
     baseline: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="MODEL", help="Simulate this model on HUMAN's trials. May be repeated."
+            metavar="MODEL",
+            help=f"Also simulate this model on HUMAN's trials. {MODELS} May be repeated.",
         ),
     ] = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="Score each group or condition, and test differences."),
+        typer.Option(
+            metavar="COLUMN",
+            help="Score each group or condition in this column, and test their differences.",
+        ),
     ] = None,
     regions: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE|FOLDER", help="Boxes, polygons or masks. May be repeated."),
+        typer.Option(
+            metavar="FILE|FOLDER",
+            help="Regions of interest, as boxes, polygons or masks. May be repeated.",
+        ),
     ] = None,
     as_json: AsJson = False,
     report: Report = None,
@@ -50,14 +54,14 @@ def compare(
         Path | None, typer.Option(metavar="FOLDER", help="Save the figures.")
     ] = None,
     figure_format: Annotated[
-        str | None, typer.Option(metavar="svg|pdf|png", help="For --figures. By default, svg.")
+        str | None, typer.Option(metavar="svg|pdf|png", help="With --figures. Default: svg.")
     ] = None,
     force: Force = False,
     likelihood: Annotated[
         bool | None,
         typer.Option(
             "--likelihood/--no-likelihood",
-            help="Compute the models' likelihood. By default, with --baseline or several tables.",
+            help="Compute the models' likelihood. Default: only with --baseline or several tables.",
             show_default=False,
         ),
     ] = None,
@@ -66,16 +70,23 @@ def compare(
         str,
         typer.Option(
             metavar="auto|keep|drop",
-            help="auto drops the fixation at onset (index 0); drop, each scanpath's earliest.",
+            help="auto leaves out the fixation at onset (index 0), keep keeps it, and drop leaves "
+            "out each scanpath's earliest fixation whatever its index.",
         ),
     ] = "auto",
     first: Annotated[
-        int | None, typer.Option(metavar="N", help="Use only the first N fixations after that.")
+        int | None,
+        typer.Option(metavar="N", help="Use only the first N of the remaining fixations."),
     ] = None,
     unpaired: Annotated[
-        bool, typer.Option("--unpaired", help="The sets have different images; pool them.")
+        bool,
+        typer.Option(
+            "--unpaired", help="Allow sets with different images, and give only pooled statistics."
+        ),
     ] = False,
-    seed: Annotated[int, typer.Option(help="For the bootstrap, the tests and the baselines.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="The seed of the bootstrap, the tests and the baselines.")
+    ] = 0,
     ppd: option.Ppd = None,
     screen_px: option.ScreenPx = None,
     screen_cm: option.ScreenCm = None,
@@ -96,7 +107,10 @@ def compare(
     percent: option.Percent = False,
     trust_positions: option.TrustPositions = False,
 ) -> None:
-    """Compare scanpaths with human ones. The options from --ppd on describe HUMAN."""
+    """Compare simulated scanpaths with recorded ones.
+
+    The options from --ppd onwards say how to read HUMAN, as in `convert`.
+    """
     from gazeforage.evaluation import comparison
     from gazeforage.io.outputs import OutputGuard, refuse_same_name
 

@@ -27,7 +27,8 @@ def convert(
     format: Annotated[
         str | None,
         typer.Option(
-            help="csv, parquet, coco, pysaliency, multimatch or dataset, if not by suffix."
+            help="csv, parquet, coco, pysaliency, multimatch or dataset. Default: from the "
+            "output's suffix."
         ),
     ] = None,
     plot: Annotated[
@@ -54,7 +55,7 @@ def convert(
     trust_positions: option.TrustPositions = False,
     force: Force = False,
 ) -> None:
-    """Turn eye-tracking recordings into a table of fixations, or a data set."""
+    """Turn a tracker's files into a table of fixations or a data set."""
     from gazeforage.evaluation.recordings.account import counted
     from gazeforage.evaluation.recordings.reading import files_read, read_recordings
     from gazeforage.evaluation.recordings.writing import check_output, write_dataset

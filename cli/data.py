@@ -10,16 +10,24 @@ from gazeforage.cli.progress import ProgressBar
 
 
 def data(
-    name: Annotated[str | None, typer.Argument(help="osie or mit1003; none lists them.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(help="osie or mit1003. Without a name, the sets are listed.")
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="The new folder; by default, the name.")
+        Path | None,
+        typer.Option("-o", "--output", help="The folder to write. Default: the set's name."),
     ] = None,
     copy: Annotated[
         Path | None,
-        typer.Option("--from", metavar="FOLDER", help="Import this local copy; no download."),
+        typer.Option(
+            "--from", metavar="FOLDER", help="Import this local copy instead of downloading."
+        ),
     ] = None,
     mirror: Annotated[
-        str | None, typer.Option(metavar="URL", help="Another address of eye/ and stimuli/.")
+        str | None,
+        typer.Option(
+            metavar="URL", help="Download from this address, which holds eye/ and stimuli/."
+        ),
     ] = None,
     force: Force = False,
 ) -> None:

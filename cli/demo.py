@@ -16,10 +16,10 @@ def demo(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Simulate people who look at a sample street, and write pictures and a table."""
+    """Simulate observers on a sample picture, and plot the result."""
     from gazeforage.demo import run_demo
 
-    typer.echo("Simulating 15 observers (the first run also compiles the walk) ...", err=True)
+    typer.echo("Simulating 15 observers (the first run also compiles the model) ...", err=True)
     for path, meaning in run_demo(output, model, seed, force=force).items():
         typer.echo(f"{path!s:<{len(str(output)) + 27}} {meaning}")
     typer.echo("Next, your own images: gazeforage simulate PHOTOS -o out.csv --plot figs")

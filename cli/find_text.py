@@ -14,16 +14,24 @@ def find_text(
     inputs: Annotated[list[Path], typer.Argument(help="Images, videos or folders.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The .csv of boxes. [default: print each as found]"),
+        typer.Option(
+            "--output", "-o", help="The .csv of boxes to write. Default: print each as it is found."
+        ),
     ] = None,
     fixations: Annotated[
-        int | None, typer.Option(help="The most looks at an image. [default: 10, unless --seconds]")
+        int | None,
+        typer.Option(
+            help="The most fixations on one image. Default: 10, or no limit with --seconds."
+        ),
     ] = None,
     seconds: Annotated[
-        float | None, typer.Option(help="The most time for an image, decoding aside.")
+        float | None, typer.Option(help="The time limit for one image, not counting its decoding.")
     ] = None,
     crops: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each box, level, for an OCR engine.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Write each box as an upright picture, for an OCR engine."
+        ),
     ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a picture of each search.")
@@ -32,22 +40,31 @@ def find_text(
     detector: Detector = "network",
     classifiers: Classifiers = None,
     glance: Annotated[
-        float, typer.Option(metavar="MEGAPIXELS", help="Raise it for fine print in large images.")
+        float,
+        typer.Option(
+            metavar="MEGAPIXELS",
+            help="The resolution of the first look at the whole image. Raise it to find fine "
+            "print in large images.",
+        ),
     ] = 0.25,
     every: Annotated[
         float | None,
         typer.Option(
-            metavar="SECONDS", help="Between a video's searched frames; 0 is all. [default: 1]"
+            metavar="SECONDS",
+            help="The time between the frames of a video that are searched. With 0, all are. "
+            "Default: 1.",
         ),
     ] = None,
-    model: Annotated[str, typer.Option(help="The model, or file, that gives the walk.")] = "text",
+    model: Annotated[
+        str, typer.Option(help="The model, or model file, that chooses the fixations.")
+    ] = "text",
     ppd: Ppd = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     restart: Restart = False,
     force: Force = False,
 ) -> None:
-    """Find text by looking closely at a few places.
+    """Find text by examining only a few places in detail.
 
     With --output it uses every core, and the same command resumes after an interruption.
     """

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import AsJson, DatasetFolder, Force, ModelOutput
+from gazeforage.cli.options import MODELS, AsJson, DatasetFolder, Force, ModelOutput
 from gazeforage.cli.progress import ProgressBar
 from gazeforage.cli.recording_options import FirstIs
 
@@ -18,15 +18,16 @@ def fit(
         str | None,
         typer.Option(
             metavar="NAME|FILE",
-            help="The model to start from. Default: human, search with targets, levy with --by.",
+            help=f"The model to start from. {MODELS} Default: human, or search if the data set has "
+            "targets, or levy with --by.",
         ),
     ] = None,
     by: Annotated[
         str | None,
         typer.Option(
             metavar="COLUMN",
-            help="Fit and compare the levels of this column of the trials, or each observer. "
-            "Tables, a figure and their models go to the folder OUTPUT-by-COLUMN.",
+            help="Fit and compare the groups or conditions in this column, or with `observer` each "
+            "observer. Tables, a figure and their models go to the folder OUTPUT-by-COLUMN.",
         ),
     ] = None,
     folds: Annotated[
@@ -40,27 +41,27 @@ def fit(
         float | None,
         typer.Option(
             metavar="SECONDS",
-            help="How long each image was shown; matches the number of fixations. "
-            "Default: each trial's viewing_time_ms.",
+            help="How long each image was shown. The model then makes as many fixations in that "
+            "time as your observers. Default: each trial's viewing_time_ms.",
         ),
     ] = None,
     hold: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A parameter to leave as it is; may be repeated."),
+        typer.Option(metavar="NAME", help="A parameter to leave as it is. May be repeated."),
     ] = None,
     match_statistics: Annotated[
         bool,
         typer.Option(
             "--match-statistics",
-            help="Afterwards, give up a little likelihood so that simulated observers have your "
-            "observers' amplitudes, turns and agreement.",
+            help="Then adjust the model until it has your observers' saccade amplitudes, turns and "
+            "agreement with each other. This costs a little likelihood.",
         ),
     ] = False,
     first_is: FirstIs = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Fit a model to your eye-tracking data, and compare groups by its parameters."""
+    """Fit a model to your recordings, or compare groups."""
     from gazeforage.evaluation.fitting.procedure import fit as fit_model
     from gazeforage.evaluation.fitting.results import file_stem
     from gazeforage.evaluation.fitting.summary import summarise

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from gazeforage.catalogue import model_names
 from gazeforage.cli import (
     benchmark,
     compare,
@@ -35,13 +36,17 @@ from gazeforage.cli.train import samples as train_samples
 from gazeforage.cli.train import search as train_search
 
 app = typer.Typer(
-    help="Where a person would look, in what order and for how long.",
+    help="Simulate where a person would look, in what order and for how long.",
+    epilog=f"Models and baselines: {', '.join(model_names())}. The manual compares them in "
+    "docs/models.md.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-reproduce = typer.Typer(help="Run a published experiment.", no_args_is_help=True)
+reproduce = typer.Typer(
+    help="Repeat an experiment from the manual or from a paper.", no_args_is_help=True
+)
 train = typer.Typer(help="Retrain a part that ships with gazeforage.", no_args_is_help=True)
 
 app.command()(demo.demo)

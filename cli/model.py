@@ -6,20 +6,20 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import AsJson
+from gazeforage.cli.options import MODELS, AsJson
 
 WIDTH = 100
 
 
 def model(
-    name: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A shipped model or a file.")],
+    name: Annotated[str, typer.Argument(metavar="NAME|FILE", help=MODELS)],
     constants: Annotated[
         bool,
         typer.Option("--constants", help="Also list the constants for video, robots and search."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List a model's parameters in words: name, value, unit and effect."""
+    """List a model's parameters with their meanings."""
     from gazeforage.model import load_model
     from gazeforage.model_listing import list_parameters
 
@@ -34,7 +34,7 @@ def model(
     for role, sources in loaded.sources.items():
         typer.echo(f"  {role} map: {' times '.join(sources) or 'flat'}")
     typer.echo(f"  depletion fades by {loaded.walk['interval_s']:.3g} s a fixation  [interval_s]")
-    typer.echo(f"  kinds of observer: {len(loaded.walk.observers)}")
+    typer.echo(f"  observer types: {len(loaded.walk.observers)}")
     typer.echo(
         f"  images that the walk was fitted on: {len(loaded.learnt_images) or 'none listed'}"
     )

@@ -5,37 +5,50 @@ from typing import Annotated
 
 import typer
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print every statistic as JSON.")]
+from gazeforage.catalogue import model_names
+
+MODELS = f"A model file, or one of {', '.join(model_names())}."
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")]
 Force = Annotated[
-    bool, typer.Option("--force", help="Replace existing files that are not such results of ours.")
+    bool,
+    typer.Option("--force", help="Replace an existing file even if gazeforage did not write it."),
 ]
 IncludeLearnt = Annotated[
     bool,
     typer.Option(
-        "--include-learnt", help="Also judge on the images that a model was trained or fitted on."
+        "--include-learnt", help="Also use the images that a model was trained or fitted on."
     ),
 ]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="J", help="Processes. Default: one for each core.")
+    int | None,
+    typer.Option(min=1, metavar="J", help="The number of processes. Default: one for each core."),
 ]
 Restart = Annotated[
     bool, typer.Option("--restart", help="Discard an unfinished run, instead of resuming it.")
 ]
-Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
-ModelName = Annotated[
-    str, typer.Option(metavar="NAME|FILE", help="human, levy, paper, text or a file.")
+Report = Annotated[
+    Path | None, typer.Option(metavar="OUT.html", help="Write a report as one web page.")
 ]
+ModelName = Annotated[str, typer.Option(metavar="NAME|FILE", help=MODELS)]
 Seed = Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same result.")]
 Ppd = Annotated[
     float | None,
     typer.Option(
         metavar="X",
-        help="Pixels per degree. Default: a data set's own, or 33 degrees on the longer side.",
+        help="Pixels per degree of visual angle. Default: a data set's own, or such that the "
+        "longer side spans 33 degrees.",
     ),
 ]
-Detector = Annotated[str, typer.Option(help="The check in the fovea: network, swt or er.")]
+Detector = Annotated[
+    str,
+    typer.Option(help="The text detector that examines each fixated place: network, swt or er."),
+]
 Classifiers = Annotated[
-    Path | None, typer.Option(help="A folder with the two files that er otherwise downloads.")
+    Path | None,
+    typer.Option(
+        help="A folder with the two classifier files that the detector er would download."
+    ),
 ]
 DatasetFolder = Annotated[
     Path, typer.Argument(help="A folder with images/, images.csv and fixations.csv.")

@@ -16,10 +16,14 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-Ppd = Annotated[float | None, _option("X", "Recorded pixels per degree.")]
+Ppd = Annotated[
+    float | None, _option("X", "Pixels per degree, in the pixels in which gaze was recorded.")
+]
 ScreenPx = Annotated[str | None, _option("WxH", "The screen's resolution.")]
 ScreenCm = Annotated[str | None, _option("WxH", "The screen's size in centimetres.")]
-DistanceCm = Annotated[float | None, _option("X", "From the eye to the screen.")]
+DistanceCm = Annotated[
+    float | None, _option("X", "The distance from the eye to the screen, in centimetres.")
+]
 Placement = Annotated[
     str | None,
     _option(
@@ -29,47 +33,53 @@ Placement = Annotated[
     ),
 ]
 Images = Annotated[Path | None, _option("FOLDER", "The folder of the stimuli.")]
-Image = Annotated[str | None, _option("NAME", "The stimulus, where the recording names none.")]
-Observer = Annotated[str | None, _option("NAME", "The observer, where the recording names none.")]
+Image = Annotated[str | None, _option("NAME", "The stimulus, if the recording names none.")]
+Observer = Annotated[str | None, _option("NAME", "The observer, if the recording names none.")]
 Column = Annotated[
     list[str] | None,
     _option(
         "ROLE=NAME",
-        "The column that holds image, observer, trial, index, x, y, onset, duration, end, event, "
-        "eye, valid or message; or the variable that holds image or observer. May be repeated.",
+        "Name the column for a role, as in x=GazeX. The roles are image, observer, trial, index, "
+        "x, y, onset, duration, end, event, eye, valid and message. In a log of messages, NAME "
+        "is the variable for image or observer. May be repeated.",
     ),
 ]
-Eye = Annotated[str | None, _option("left|right", "By default, the better-tracked eye.")]
+Eye = Annotated[
+    str | None, _option("left|right", "The eye to use. Default: the better-tracked one.")
+]
 Detector = Annotated[
     str | None,
     _option(
         "adaptive|acceleration",
-        "Find fixations in the raw samples. By default the tracker's own are used, or adaptive.",
+        "Detect fixations in the raw samples by this method. Default: the tracker's own "
+        "fixations or, if it has none, adaptive.",
     ),
 ]
 Origin = Annotated[
     str | None,
-    _option("top-left|bottom-left|centre", "Where (0, 0) is; y points up from the last two."),
+    _option(
+        "top-left|bottom-left|centre", "Where (0, 0) is. With bottom-left or centre, y points up."
+    ),
 ]
 Fractions = Annotated[bool, typer.Option("--fractions", help="Positions run from 0 to 1.")]
 Percent = Annotated[bool, typer.Option("--percent", help="Positions run from 0 to 100.")]
 TrustPositions = Annotated[
     bool,
-    typer.Option("--trust-positions", help="Accept positions that seem to be in a wrong frame."),
+    typer.Option("--trust-positions", help="Accept positions that seem not to fit their images."),
 ]
 TimeUnit = Annotated[
-    str | None, _option("s|ms|us|ns", "For time columns whose names give no unit.")
+    str | None, _option("s|ms|us|ns", "The unit of time columns whose names give none.")
 ]
 FirstIs = Annotated[
     str | None,
     _option(
         "onset|after",
         "Whether each scanpath begins with the fixation at stimulus onset, or after it. "
-        "By default, the data show it.",
+        "Default: inferred from the data.",
     ),
 ]
 Onset = Annotated[str | None, _option("MESSAGE", "The message that marks a stimulus's onset.")]
-Offset = Annotated[str | None, _option("MESSAGE", "The message that marks its end.")]
+Offset = Annotated[str | None, _option("MESSAGE", "The message that marks a stimulus's end.")]
 
 
 def reading_settings(given: dict[str, Any]) -> tuple["Geometry", "ReadOptions"]:

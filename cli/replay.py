@@ -10,7 +10,7 @@ from gazeforage.cli.progress import ProgressBar, say
 
 
 def replay(
-    log: Annotated[Path, typer.Argument(help="What Observer.start_log wrote.")],
+    log: Annotated[Path, typer.Argument(help="A log that Observer.start_log wrote.")],
     model: Annotated[
         str | None,
         typer.Option(metavar="NAME|FILE", help="Replay under this model. Default: the log's own."),
@@ -24,7 +24,7 @@ def replay(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Run an observer's log again, and say whether it decides as it did."""
+    """Replay a live camera's log, and check that the gaze repeats."""
     from gazeforage.robot.replay_files import ReplayOutputs, replay_to_files
 
     with ProgressBar("Replaying") as bar:

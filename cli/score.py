@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import AsJson, DatasetFolder, IncludeLearnt
+from gazeforage.cli.options import MODELS, AsJson, DatasetFolder, IncludeLearnt
 from gazeforage.cli.progress import ProgressBar, say
 from gazeforage.cli.recording_options import FirstIs
 
@@ -14,13 +14,19 @@ def score(
     dataset: DatasetFolder,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A name or a file; repeat for several. Default: human, or search."),
+        typer.Option(
+            metavar="NAME|FILE",
+            help=f"{MODELS} May be repeated. Default: human or, with targets, search.",
+        ),
     ] = None,
     include_learnt: IncludeLearnt = False,
     first_is: FirstIs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score models' likelihood on a data set, in bits per fixation over uniform."""
+    """Score how well models predict a data set's fixations.
+
+    The score is the log likelihood in bits per fixation, relative to a uniform density.
+    """
     from gazeforage.evaluation.fitting.scores import score as score_models
 
     with ProgressBar("Images") as bar:

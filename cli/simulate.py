@@ -6,18 +6,21 @@ from typing import Annotated
 import typer
 
 from gazeforage.cli.batch import batch_display, counted
-from gazeforage.cli.options import Force, Jobs, Ppd, Restart, Seed
+from gazeforage.cli.options import MODELS, Force, Jobs, Ppd, Restart, Seed
 from gazeforage.cli.progress import say
 from gazeforage.cli.recording_options import FirstIs
-
-MAP_HELP = "as .npy or grey images: one file, or a folder with the images' names."
 
 
 def simulate(
     context: typer.Context,
     output: Annotated[
         Path,
-        typer.Option("-o", "--output", metavar="FILE", help="The table: .csv, .parquet or .json."),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="The table of fixations to write: .csv, .parquet or .json.",
+        ),
     ],
     inputs: Annotated[
         list[Path] | None,
@@ -26,17 +29,22 @@ def simulate(
     like: Annotated[
         Path | None,
         typer.Option(
-            metavar="DATASET", help="Instead, simulate each of a data set's recorded trials."
+            metavar="DATASET",
+            help="Instead of INPUT, simulate each recorded trial of this data set.",
         ),
     ] = None,
     repeats: Annotated[
         int | None,
-        typer.Option(metavar="N", help="With --like, scanpaths for each trial. Default: 1."),
+        typer.Option(
+            metavar="N", help="With --like, the number of scanpaths for each trial. Default: 1."
+        ),
     ] = None,
     first_is: FirstIs = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME|FILE", help="Default: human or, with a target, search."),
+        typer.Option(
+            metavar="NAME|FILE", help=f"{MODELS} Default: human or, with a target, search."
+        ),
     ] = None,
     cue: Annotated[
         Path | None, typer.Option(metavar="IMAGE", help="Search for the thing in this picture.")
@@ -45,8 +53,8 @@ def simulate(
         str | None,
         typer.Option(
             metavar="WORD",
-            help="Search for a face, person, car or text; for anything else, with the extra "
-            "`find`; or for what a map's file marks.",
+            help="Search for a face, person, car or text. Any other name needs the extra `find`. "
+            "It can also be the file of a map that marks the target.",
         ),
     ] = None,
     detector: Annotated[
@@ -58,36 +66,52 @@ def simulate(
     ] = None,
     observers: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Scanpaths for each input. Default: 15, or 1 if typical."),
+        typer.Option(
+            metavar="N",
+            help="The number of scanpaths for each input. Default: 15, or 1 with --typical.",
+        ),
     ] = None,
     duration: Annotated[
         float | None,
         typer.Option(
-            metavar="SECONDS", help="Viewing time. Default: 3, or a whole video or search."
+            metavar="SECONDS",
+            help="The viewing time. Default: 3, or until a video or a search ends.",
         ),
     ] = None,
     fixations: Annotated[
-        int | None, typer.Option(metavar="K", help="Instead, K fixations after the one at onset.")
+        int | None,
+        typer.Option(
+            metavar="K", help="Instead of a viewing time, make K fixations after the one at onset."
+        ),
     ] = None,
     start: Annotated[
         str | None,
-        typer.Option(metavar="X,Y", help="The fixation at onset, in pixels. Default: the middle."),
+        typer.Option(
+            metavar="X,Y",
+            help="Where the eye is at stimulus onset, in pixels. Default: the middle.",
+        ),
     ] = None,
     temperature: Annotated[
         float,
-        typer.Option(metavar="T", help="Below 1, keep closer to the best places; above 1, stray."),
+        typer.Option(
+            metavar="T",
+            help="Below 1, observers vary less than people do, and above 1 they vary more.",
+        ),
     ] = 1.0,
     typical: Annotated[
         bool,
         typer.Option(
-            "--typical", help="The most central of 150 samples: a prediction, and no sample."
+            "--typical",
+            help="Give the most typical of 150 scanpaths. It predicts people better than a "
+            "random one, but lacks their variety.",
         ),
     ] = False,
     projection: Annotated[
         str | None,
         typer.Option(
             metavar="flat|equirectangular",
-            help="equirectangular: 360-degree pictures, with longitude and latitude in the table.",
+            help="Give equirectangular for 360-degree pictures. The table then also has "
+            "longitude and latitude.",
         ),
     ] = None,
     ppd: Ppd = None,
@@ -95,26 +119,29 @@ def simulate(
     jobs: Jobs = None,
     plot: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Draw scanpaths, heat maps, the loop and video overlays."),
+        typer.Option(
+            metavar="DIR", help="Draw scanpaths, heat maps, the model's stages and video overlays."
+        ),
     ] = None,
     plot_format: Annotated[
         str | None, typer.Option(metavar="png|pdf|svg", help="With --plot. Default: png.")
     ] = None,
     animate: Annotated[
-        bool | None, typer.Option(help="With --plot, animate the loop too. Default: yes.")
+        bool | None,
+        typer.Option(help="With --plot, also animate the model's stages. Default: yes."),
     ] = None,
     samples: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write gaze samples, as a tracker would.")
     ] = None,
     rate_hz: Annotated[
-        float | None, typer.Option("--rate", metavar="HZ", help="The samples' rate. Default: 500.")
+        float | None, typer.Option("--rate", metavar="HZ", help="The sampling rate. Default: 500.")
     ] = None,
     noise_deg: Annotated[
         float | None,
         typer.Option(
             "--noise",
             metavar="DEG",
-            help="White noise (SD) on the samples. Default: a real tracker's.",
+            help="The SD of white noise on the samples. Default: noise like a real tracker's.",
         ),
     ] = None,
     blinks_per_minute: Annotated[
@@ -126,16 +153,29 @@ def simulate(
     ] = None,
     graph: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Write graphs of proto-object visits, as GraphML."),
+        typer.Option(
+            metavar="DIR",
+            help="Write graphs of the transitions between fixated regions, as GraphML.",
+        ),
     ] = None,
     value: Annotated[
-        Path | None, typer.Option(metavar="MAPS", help=f"Your own value maps, {MAP_HELP}")
+        Path | None,
+        typer.Option(
+            metavar="MAPS",
+            help="Your own maps of what is worth looking at, as .npy files or grey images. Give "
+            "one file, or a folder with a file of the same name for each image.",
+        ),
     ] = None,
     saliency: Annotated[
-        Path | None, typer.Option(metavar="MAPS", help="Your own saliency maps, likewise.")
+        Path | None, typer.Option(metavar="MAPS", help="Your own saliency maps, as for --value.")
     ] = None,
     priority: Annotated[
-        Path | None, typer.Option(metavar="MAPS", help="Maps to multiply by; their zeros forbid.")
+        Path | None,
+        typer.Option(
+            metavar="MAPS",
+            help="Maps, as for --value, that multiply the probability of landing on each place. "
+            "The gaze never lands where they are 0.",
+        ),
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -145,8 +185,8 @@ def simulate(
 ) -> None:
     """Simulate scanpaths on images and videos.
 
-    Bad inputs are named and skipped, and the exit status is then 1. After an interruption, the
-    same command resumes.
+    An input that cannot be read is skipped with a message, and the exit status is then 1. After
+    an interruption, run the same command again to resume.
     """
     if bool(inputs) == bool(like):
         raise ValueError("give images, videos or folders, or else --like DATASET, but not both")

@@ -139,7 +139,7 @@ def compare(
         Whether to compute the likelihood of the human fixations under each known model, which
         takes as long as simulating. By default it is computed with baselines or several sets.
     include_learnt : bool
-        Also use the images that a model was trained or fitted on. They flatter it.
+        Also use the images that a model was trained or fitted on. They raise its scores.
     first_fixation : "auto", "keep" or "drop"
         "auto" drops the fixation at onset (index 0), and "drop" each scanpath's earliest.
     first : int, optional

@@ -14,7 +14,7 @@ ONSET_RADIUS_DEG = 1.0
 
 
 class ConditionalDensity:
-    """Has pysaliency's `conditional_log_density`, and does not need pysaliency.
+    """A model with pysaliency's `conditional_log_density`, which works without pysaliency.
 
     Its data sets come with or without the fixation at onset. `has_onset` says which; by default
     a history has it if it starts within a degree of the middle. If not, the middle is put first.

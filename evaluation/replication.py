@@ -117,7 +117,7 @@ def simulate_like(
     temperature: float = 1.0,
     typical: bool = False,
 ) -> Dataset:
-    """A simulated scanpath for each recorded trial, under its observer and its conditions.
+    """Simulate a scanpath for each recorded trial, with that trial's observer and conditions.
 
     Parameters
     ----------
@@ -175,7 +175,7 @@ def simulate_like_to_file(
 ) -> SimulationSummary:
     """Do what `gazeforage simulate --like` does: `simulate_like` as a batch that writes a table.
 
-    It takes the options of `simulate_to_file`, but for those that the trials give.
+    It takes the options of `simulate_to_file`, except those that the trials settle.
     """
     given = given_options(options)
     if fixed := [name for name in GIVEN_BY_TRIALS if name in given]:

@@ -19,8 +19,8 @@ MEANINGS = {
     ".png": "the scene",
     ".scanpaths.png": "three observers' scanpaths",
     ".heatmap.png": "where all of them looked",
-    ".graph.png": "the proto-objects that they visited",
-    ".loop.png": "what one eye sees, values and depletes",
+    ".graph.png": "the regions that they visited, and their transitions",
+    ".loop.png": "the maps from which one saccade is chosen",
     ".loop.gif": "the same, fixation by fixation",
 }
 

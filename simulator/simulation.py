@@ -46,7 +46,8 @@ def simulate(
 ) -> Scanpaths:
     """Simulate observers who view images or videos.
 
-    A bad file raises. `simulate_to_file` skips it, and holds no results in memory.
+    A file that cannot be read raises an error. For large batches use `simulate_to_file`, which
+    skips such files and keeps no results in memory.
 
     Parameters
     ----------

@@ -12,11 +12,14 @@ from gazeforage.cli.progress import ProgressBar, say
 def ablation(
     train: Annotated[Path, typer.Argument(help="The data set to refit on.")],
     test: Annotated[Path, typer.Argument(help="The data set to measure on.")],
-    model: Annotated[str, typer.Option(help="A name or a file.")] = "human",
+    model: Annotated[str, typer.Option(help="A model's name or file.")] = "human",
     include_learnt: IncludeLearnt = False,
     as_json: AsJson = False,
 ) -> None:
-    """What each part of the loop adds, in bits per fixation and in the comparison's statistics."""
+    """Measure what each part of a model adds.
+
+    Each part is removed in turn, and the rest is refitted.
+    """
     from gazeforage.evaluation.recordings.datasets import read_dataset
     from gazeforage.experiments.reproductions import ablation as experiment
     from gazeforage.model import load_model

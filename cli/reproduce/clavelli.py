@@ -13,7 +13,7 @@ from gazeforage.cli.recording_options import FirstIs
 def clavelli(
     dataset: Annotated[Path, typer.Argument(help="A data set's folder; see `gazeforage data`.")],
     model: Annotated[
-        list[str] | None, typer.Option(help="The model to test; may be repeated. [default: paper]")
+        list[str] | None, typer.Option(help="The model to test. May be repeated. Default: paper.")
     ] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Use only N images.")] = None,
     observers: Annotated[int, typer.Option(help="How many of the observers to use.")] = 6,
@@ -24,7 +24,7 @@ def clavelli(
     report: Report = None,
     force: Force = False,
 ) -> None:
-    """The paper's KS tests of saccade amplitudes, beside people and an image-blind baseline."""
+    """Repeat the tests of saccade amplitudes by Clavelli et al."""
     from gazeforage.evaluation.comparison import REPORT
     from gazeforage.experiments.reproductions import clavelli as experiment
     from gazeforage.io.outputs import OutputGuard

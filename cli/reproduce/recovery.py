@@ -11,12 +11,14 @@ from gazeforage.cli.progress import tracked
 def recovery(
     dataset: DatasetFolder,
     studies: Annotated[int, typer.Option(min=3, help="How many studies to simulate.")] = 100,
-    observers: Annotated[int, typer.Option(min=4, help="In each study, in two groups.")] = 20,
-    images: Annotated[int, typer.Option(min=2, help="How many of the data set's to show.")] = 50,
+    observers: Annotated[
+        int, typer.Option(min=4, help="How many observers each study has, in two groups.")
+    ] = 20,
+    images: Annotated[int, typer.Option(min=2, help="How many images each study uses.")] = 50,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Simulate studies with known parameters of levy, and check what `fit` makes of them."""
+    """Check that `fit` recovers known parameters of levy."""
     from gazeforage.evaluation.recordings.datasets import read_dataset
     from gazeforage.experiments.reproductions.recovery import (
         StudyDesign,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gazeforage.cli.options import AsJson, FigureFile, Force, ModelName
+from gazeforage.cli.options import AsJson, FigureFile, Force, ModelName, Seed
 from gazeforage.cli.progress import ProgressBar
 from gazeforage.cli.reproduce.figure_file import check_figure, print_and_save
 from gazeforage.io.outputs import OutputGuard
@@ -22,16 +22,21 @@ def robot(
         list[str] | None,
         typer.Option(
             metavar="FILE.py:NAME",
-            help="Run your own policy too: NAME(head, rules, seed) in a file or a module.",
+            help="Also run your own way of turning the head, as NAME(head, rules, seed).",
         ),
     ] = None,
-    scenes: Annotated[int, typer.Option(metavar="N")] = 50,
-    limit: Annotated[float, typer.Option(metavar="SECONDS", help="For one search.")] = 40.0,
-    seed: int = 0,
+    scenes: Annotated[int, typer.Option(metavar="N", help="How many scenes to search.")] = 50,
+    limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time limit for one search.")
+    ] = 40.0,
+    seed: Seed = 0,
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
-    """Time a simulated pan-tilt head that looks for text, against raster and random scanning."""
+    """Time a simulated pan-tilt head that looks for text.
+
+    It is compared with a raster scan and with random turns.
+    """
     from gazeforage.experiments.reproductions import robot as experiment
 
     code = [reference.rpartition(":")[0] for reference in policy or ()]

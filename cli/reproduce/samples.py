@@ -19,14 +19,19 @@ def samples(
     ppd: Annotated[float, typer.Option(metavar="X", help="The recordings' pixels per degree.")],
     constants: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="From `train samples`. Default: the shipped ones."),
+        typer.Option(
+            metavar="FILE", help="Constants that `train samples` wrote. Default: the shipped ones."
+        ),
     ] = None,
     output: FigureFile = Path("samples.png"),
     seed: Seed = 0,
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
-    """Train event classifiers on simulated samples, and score them against experts' labels."""
+    """Test whether simulated gaze samples can replace real ones.
+
+    Event classifiers are trained on them, and scored against experts' labels of recordings.
+    """
     with needing("experiments"):
         from gazeforage.experiments.reproductions.samples import reproduce
     from gazeforage.samples.constants import SHIPPED, read_constants

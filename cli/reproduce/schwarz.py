@@ -23,7 +23,7 @@ def schwarz(
     ] = None,
     detector: Annotated[
         list[str] | None,
-        typer.Option(help="network, swt or er; may be repeated. [default: all three]"),
+        typer.Option(help="network, swt or er. May be repeated. Default: all three."),
     ] = None,
     classifiers: Classifiers = None,
     limit: Annotated[
@@ -35,7 +35,7 @@ def schwarz(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """The thesis's experiments on text saliency, with its figures beside ours."""
+    """Repeat the experiments of Schwarz's thesis on text saliency."""
     with needing("experiments"):
         from gazeforage.experiments.reproductions.schwarz import experiment, report
 

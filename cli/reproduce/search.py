@@ -15,14 +15,18 @@ from gazeforage.io.outputs import OutputGuard
 
 def search(
     datasets: Annotated[
-        list[Path], typer.Argument(metavar="DATASET...", help="Searches, with targets.csv.")
+        list[Path],
+        typer.Argument(metavar="DATASET...", help="Data sets of searches, with targets.csv."),
     ],
     output: FigureFile = Path("search.png"),
-    folds: Annotated[int, typer.Option(metavar="K", help="Parts to hold out in turn.")] = 3,
+    folds: Annotated[int, typer.Option(metavar="K", help="The number of folds.")] = 3,
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
-    """Cross-validate the search model against people, with and without foveation."""
+    """Cross-validate the search model against people.
+
+    It is run both with and without foveation.
+    """
     from gazeforage.evaluation.recordings.datasets import read_dataset
     from gazeforage.experiments.search.rooms import cross_validate
 
@@ -33,13 +37,18 @@ def search(
 
 
 def named_search(
-    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Of photographs.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="FOLDER...", help="Folders of photographs.")
+    ],
     photographs: Annotated[
-        int, typer.Option(min=1, metavar="N", help="The first N that have one clear instance.")
+        int,
+        typer.Option(
+            min=1, metavar="N", help="Use the first N that show exactly one clear target."
+        ),
     ] = 100,
     as_json: AsJson = False,
 ) -> None:
-    """How often a named thing is fixated within 6 saccades, in search and in free viewing."""
+    """Count how often a named target is fixated within 6 saccades."""
     from gazeforage.experiments.search.named import shares_fixated
     from gazeforage.io.inputs import list_inputs
 

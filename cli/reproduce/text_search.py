@@ -17,18 +17,24 @@ def text_search(
         typer.Option("--output", "-o", metavar="DIR", help="Write text-search.csv and .png here."),
     ] = None,
     ppd: Ppd = None,
-    fixations: Annotated[int, typer.Option(min=1, max=1000, help="The largest budget.")] = 10,
+    fixations: Annotated[
+        int, typer.Option(min=1, max=1000, help="The most fixations on one image.")
+    ] = 10,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A model to compare; may be repeated. [default: paper, human, judd-wta]"),
+        typer.Option(
+            help="A model to compare. May be repeated. Default: paper, human and judd-wta."
+        ),
     ] = None,
     detector: Detector = "network",
     classifiers: Classifiers = None,
-    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="At most N images.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Use only N images.")
+    ] = None,
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Words found against fixations, pixels and time, for the text model and its rivals."""
+    """Compare how many words each model finds, and at what cost."""
     from gazeforage.experiments.reproductions import text_search as experiment
     from gazeforage.experiments.reproductions.text_search_figure import curves_figure
     from gazeforage.io.csv_writer import write_csv

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gazeforage.cli.options import AsJson, Clips, FigureFile, Force, ModelName, Ppd
+from gazeforage.cli.options import AsJson, Clips, FigureFile, Force, ModelName, Ppd, Seed
 from gazeforage.cli.progress import say
 from gazeforage.cli.reproduce.figure_file import check_figure, print_and_save
 from gazeforage.io.outputs import OutputGuard
@@ -13,11 +13,14 @@ def video(
     ppd: Ppd = None,
     output: FigureFile = Path("video.png"),
     model: ModelName = "human",
-    seed: int = 0,
+    seed: Seed = 0,
     as_json: AsJson = False,
     force: Force = False,
 ) -> None:
-    """Score simulated gaze against people's, moment by moment, on clips held out of the fit."""
+    """Score simulated gaze on video against people's.
+
+    It is scored moment by moment, on clips that are held out of the fit.
+    """
     from gazeforage.experiments.reproductions import video as experiment
 
     check_figure(output, guard := OutputGuard([*clips, model], force))

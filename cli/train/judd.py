@@ -12,16 +12,24 @@ from gazeforage.cli.progress import tracked
 def judd(
     datasets: EyeTrackingSets,
     output: WeightsOutput,
-    detector: Annotated[str, typer.Option(help="network, swt or er.")] = "network",
+    detector: Annotated[
+        str, typer.Option(help="The text detector: network, swt or er.")
+    ] = "network",
     text_form: Annotated[
-        str, typer.Option(help="boxes, kasar, mser, blurred or blurred-mser.")
+        str,
+        typer.Option(
+            help="The form of the text feature: boxes, kasar, mser, blurred or blurred-mser."
+        ),
     ] = "blurred",
     check: Checks = None,
     classifiers: Classifiers = None,
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Fit the Judd map's weights to eye-tracking data; use them with `saliency --model`."""
+    """Fit the Judd map's weights to eye-tracking data.
+
+    Use them with `saliency --model`.
+    """
     with needing("experiments"):
         from gazeforage.experiments.training.judd import mean_auc, train_judd
     from gazeforage.experiments.training.weights import weights_writer

@@ -18,7 +18,7 @@ def rvm(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Fit the Relevance Vector Machine that gives the probability of text."""
+    """Fit the classifier that gives the model paper its text map."""
     with needing("experiments"):
         from gazeforage.experiments.training.rvm import patch_auc, train_rvm
     from gazeforage.experiments.training.weights import weights_writer

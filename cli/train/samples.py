@@ -12,11 +12,16 @@ def samples(
     recordings: Annotated[
         list[Path], typer.Argument(help="CSV files with time_ms, x, y, label_mn and label_ra.")
     ],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE.json")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE.json", help="The file to write.")
+    ],
     ppd: Annotated[float, typer.Option(metavar="X", help="The recordings' pixels per degree.")],
     force: Force = False,
 ) -> None:
-    """Fit the gaze samples' saccades, drift, noise and blinks to labelled recordings."""
+    """Fit the gaze samples to labelled recordings.
+
+    This sets the shape of saccades, the drift, the noise and the blinks.
+    """
     from gazeforage.experiments.samples.labelled import read_labelled
     from gazeforage.experiments.training.samples import train_samples
     from gazeforage.io.outputs import OutputGuard, own_format

@@ -5,7 +5,7 @@ from gazeforage.cli.progress import ProgressBar, say
 
 
 def search(dataset: DatasetFolder, output: ModelOutput, force: Force = False) -> None:
-    """Fit the search model from the beginning, on a data set with targets.csv."""
+    """Fit the search model anew, on a data set with targets.csv."""
     from gazeforage.evaluation.recordings.datasets import read_dataset
     from gazeforage.experiments.search.training import train_search
     from gazeforage.io.outputs import OutputGuard

@@ -13,11 +13,13 @@ def text_walk(
     datasets: Annotated[list[Path], typer.Argument(help="Folders with images/ and boxes.csv.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .model file to write.")],
     ppd: Ppd = None,
-    generations: Annotated[int, typer.Option(min=1)] = 40,
+    generations: Annotated[
+        int, typer.Option(min=1, help="How many rounds the optimiser runs.")
+    ] = 40,
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Fit the text model's walk to reach many words in few fixations."""
+    """Fit the text model to reach many words in few fixations."""
     from gazeforage.experiments.training.text_walk import read_trials, train_text_walk
     from gazeforage.model import MODEL_FILE
 

@@ -9,10 +9,12 @@ from gazeforage.cli.progress import ProgressBar
 
 
 def walk(
-    name: Annotated[str, typer.Argument(help="human, levy or paper.")],
+    name: Annotated[str, typer.Argument(help="The name of the shipped model to fit.")],
     dataset: DatasetFolder,
     output: ModelOutput,
-    viewing_time: Annotated[float, typer.Option(help="Seconds each image was shown.")] = 3.0,
+    viewing_time: Annotated[
+        float, typer.Option(help="How many seconds each image was shown.")
+    ] = 3.0,
     force: Force = False,
 ) -> None:
     """Fit a shipped model's walk from the beginning."""

@@ -107,7 +107,7 @@ def simulate_to_file(
     model, ppd, cue, find, saliency, value, priority
         As in `simulate`.
     observers, duration, fixations, seed, start, history, temperature, typical, projection
-        Likewise.
+        As in `simulate`.
     samples, rate_hz, noise_deg, blinks_per_minute
         A table for gaze samples, and the arguments of `Scanpaths.samples`.
     frame_gaze
@@ -121,12 +121,12 @@ def simulate_to_file(
     restart
         Discard an unfinished run.
     force
-        Replace existing files that are not such results of ours. An input is never replaced.
+        Replace files even if gazeforage did not write them. An input is never replaced.
     on_progress, on_problem
         Called with the counts of tasks (`done`, `resumed`, `total`), and with the name of a
         skipped input and the reason.
     fork
-        Start the processes by forking, at no cost. That is safe only in a process without threads.
+        Start the processes by forking, which is quicker, but safe only without other threads.
 
     Examples
     --------

@@ -21,7 +21,7 @@ Doubles = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics as OpenCV and ROS state them. The `from_` methods are other ways to make one.
+    """A camera's intrinsics, as in OpenCV and ROS. `from_fov` and `from_file` also make one.
 
     Parameters
     ----------
@@ -160,13 +160,13 @@ class Camera:
         return replace(self, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
 
     def rays(self, pixels: ArrayLike) -> Doubles:
-        """(..., 2) pixels as (..., 3) unit rays."""
+        """Convert (..., 2) pixels to (..., 3) unit rays."""
         plane = (np.asarray(pixels, float) - (self.cx, self.cy)) / (self.fx, self.fy)
         rays = lens.unproject(plane.reshape(-1, 2), self._k, self.fisheye, self._furthest)
         return rays.reshape(*plane.shape[:-1], 3)
 
     def pixels(self, rays: ArrayLike) -> Doubles:
-        """(..., 3) rays as (..., 2) pixels, maybe off the frame; NaN where the lens is blind."""
+        """Convert (..., 3) rays to (..., 2) pixels, which are NaN where the lens sees nothing."""
         given = np.ascontiguousarray(rays, float)
         angle = self._furthest if self.fisheye else math.atan(self._furthest)
         plane = lens.project(given.reshape(-1, 3), self._k, self.fisheye, math.cos(angle))
@@ -194,7 +194,7 @@ class Camera:
 
     @property
     def pixels_per_degree(self) -> float:
-        """The mean across the frame's width."""
+        """The mean scale across the frame's width."""
         return self.width / self.fov_deg[0]
 
     @cached_property

@@ -90,7 +90,7 @@ def panels_of(scene: Scene) -> list[str]:
 def plot_loop(
     scene: Scene, index: int = 5, observer: int = 1, seed: int = 0, **viewing: Any
 ) -> Figure:
-    """Draw the stages of the loop that the scene's model uses, at one fixation.
+    """Draw the maps from which the scene's model chooses a saccade, at one fixation.
 
     Parameters
     ----------

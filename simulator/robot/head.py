@@ -85,7 +85,7 @@ class SimulatedHead:
         return float(self._pose[0]), float(self._pose[1])
 
     def command(self, pan_deg: float, tilt_deg: float) -> None:
-        """Send the head to a pose. One outside its limits raises, as a driver's fault would."""
+        """Send the head to a pose. One outside its limits raises an error."""
         goal = checked_pose((pan_deg, tilt_deg))[:2]
         if self.limits.pan_deg is None:
             goal[0] = wrapped(goal[0])
@@ -112,7 +112,7 @@ class SimulatedHead:
         return self._shown[1].copy()
 
     def angles_of(self, pixels: ArrayLike) -> Doubles:
-        """(..., 2) pixels of the picture as (pan, tilt)."""
+        """Convert (..., 2) pixels of the picture to (pan, tilt) in degrees."""
         return (np.asarray(pixels) / self.size - 0.5) * self.span_deg * (1, -1)
 
     def _move_until(self, time_s: float) -> None:

@@ -38,7 +38,7 @@ _NO_FUNCTIONS = "a function cannot be saved or logged; give `step` the maps that
 
 
 class Observer:
-    """Give it frames with their times, and it says where to look.
+    """A simulated observer for a live camera: give it frames, and it says where to look.
 
     Parameters
     ----------
@@ -48,7 +48,7 @@ class Observer:
         The scale: pixels per degree, or a `Camera`, with which targets come as rays and angles
         too. With neither, a frame's longer side spans 33 degrees.
     seed, observer
-        The same two give the same gaze.
+        The same seed and observer number give the same gaze.
     limits
         The ranges and speeds of the head's joints.
     color
@@ -214,7 +214,7 @@ class Observer:
         self.set_task(model, saliency=self._own.saliency, value=self._own.value)
 
     def set_priority(self, priority: ArrayLike | None) -> None:
-        """Weigh every later choice by a map, whose zeros forbid; None lifts it.
+        """Weigh every later choice by a map, or by none. No target lies where the map is 0.
 
         It covers the frame or, if steps have a pose, all directions: pan from -180 at the left to
         180, and tilt from 90 at the top to -90. Any resolution will do.
@@ -223,7 +223,7 @@ class Observer:
         self._note("set_priority", priority=self._standing.get("priority"))
 
     def set_reachable(self, mask: ArrayLike | None) -> None:
-        """Keep all targets to where the mask is true. It is laid out like the priority."""
+        """Allow targets only where the mask is true. It is laid out as for `set_priority`."""
         self._set_standing("reachable", mask)
         self._note("set_reachable", mask=self._standing.get("reachable"))
 

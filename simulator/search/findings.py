@@ -58,7 +58,7 @@ class Finding:
         return (*corners, round(self.score, 3), *self.fixation.row[:3])
 
     def crop(self, margin: float = CROP_MARGIN) -> Pixels:
-        """Its pixels at full resolution, turned level, with `margin` of its shorter side round."""
+        """Its pixels at full resolution, upright, with a margin as a share of its shorter side."""
         if not 0 <= margin <= 10:
             raise ValueError(f"margin is a share of the box's height, from 0 to 10; got {margin!r}")
         top_left, top_right, bottom_right, bottom_left = self.corners.astype(float)

@@ -38,7 +38,22 @@ class Search:
     """The search of one image. Iterating runs it, and yields each `Finding` as it is confirmed.
 
     It stops after `fixations` or `seconds`, whichever comes first (with neither: 10 fixations),
-    or when nothing promising is left; `stopped` then says which. `model` gives the walk.
+    or when nothing promising is left; `stopped` then says which.
+
+    Parameters
+    ----------
+    image
+        A file, an RGB array or a Pillow image.
+    target
+        What to find: text by default, or anything that `Scene` takes as `find`.
+    fixations, seconds
+        The most fixations, and the time limit.
+    glance_megapixels
+        The resolution of the first look at the whole image. Raise it for fine print.
+    model
+        The model whose walk chooses the fixations.
+    ppd, seed, name
+        As for `Scene` and `Scene.sample`.
     """
 
     def __init__(
@@ -90,7 +105,7 @@ class Search:
 
     @property
     def guess(self) -> np.ndarray:
-        """The periphery's probability of the target, over the whole image at low resolution."""
+        """The probability of the target over the whole image, from the first coarse look."""
         return self._world.evidence.guess
 
     def run(self) -> "Search":
@@ -179,7 +194,7 @@ def find_text(
     ppd: float | None = None,
     seed: int = 0,
 ) -> Search:
-    """Search an image for text, to the end. `detector` is the check in the fovea."""
+    """Run a whole `Search` for text. `detector` examines each fixated place."""
     return Search(
         image,
         text_target(detector),
