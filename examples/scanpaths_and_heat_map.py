@@ -1,4 +1,4 @@
-"""Draw the README's picture, with scanpaths and a heat map side by side, into street.jpg."""
+"""Draw scanpaths and a heat map side by side into street.jpg, as on the manual's start page."""
 
 from matplotlib.figure import Figure
 
