@@ -17,7 +17,7 @@ def compare(
     simulated: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[SIMULATED...]", help="Tables of simulated scanpaths.", show_default=False
+            metavar="SIMULATED", help="Tables of simulated scanpaths.", show_default=False
         ),
     ] = None,
     *,

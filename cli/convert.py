@@ -16,7 +16,7 @@ PLOTS = "folder of plots"
 def convert(
     context: typer.Context,
     recordings: Annotated[
-        list[Path], typer.Argument(metavar="RECORDING...", help="Files or folders of recordings.")
+        list[Path], typer.Argument(metavar="RECORDING", help="Files or folders of recordings.")
     ],
     output: Annotated[
         Path | None,

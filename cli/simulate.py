@@ -24,7 +24,7 @@ def simulate(
     ],
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="INPUT...", help="Images, videos or folders of them."),
+        typer.Argument(metavar="INPUT", help="Images, videos or folders of them."),
     ] = None,
     like: Annotated[
         Path | None,

@@ -69,16 +69,19 @@ def simulate(
         longer side spans 33 degrees.
     seed
         The same seed gives the same scanpaths.
-    start, history, temperature, typical
-        As in `Scene.sample`: the fixation at onset as (x, y) in pixels, or a scanpath to continue;
-        less or more variety than people's (1); and the most typical scanpath instead of a sample.
+    start, history
+        The fixation at onset as (x, y) in pixels, or a scanpath to continue, as in `Scene.sample`.
+    temperature
+        Below 1, observers vary less than people do, and above 1 they vary more.
+    typical
+        Give the most typical of 150 scanpaths instead of a random one.
     projection
         "flat", or "equirectangular" for pictures of the whole sphere. The gaze then crosses the
         seam and the poles, and the table also has `longitude` and `latitude` in degrees.
     saliency, value, priority
         Your own maps, as in `Scene`: an array, a file, or a folder with a file for each image.
     jobs
-        The most processes that share the files. None is one for each core.
+        The number of processes that share the files. None means one for each core.
 
     Returns
     -------

@@ -16,7 +16,7 @@ from gazeforage.io.outputs import OutputGuard
 def search(
     datasets: Annotated[
         list[Path],
-        typer.Argument(metavar="DATASET...", help="Data sets of searches, with targets.csv."),
+        typer.Argument(metavar="DATASET", help="Data sets of searches, with targets.csv."),
     ],
     output: FigureFile = Path("search.png"),
     folds: Annotated[int, typer.Option(metavar="K", help="The number of folds.")] = 3,
@@ -38,7 +38,7 @@ def search(
 
 def named_search(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="FOLDER...", help="Folders of photographs.")
+        list[Path], typer.Argument(metavar="FOLDER", help="Folders of photographs.")
     ],
     photographs: Annotated[
         int,

@@ -20,7 +20,7 @@ class Gaze:
     fixation, shifted
         The fixation's number, from 0 at onset, and whether this step chose it.
     proto_objects
-        Ellipses in pixels, as perceived at the last shift and moved with the picture since.
+        Ellipses in pixels, as perceived at the last saccade and moved with the picture since.
     cut
         Whether this frame began a new shot.
     in_view, arrived
