@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(r"^from (gazeforage[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
@@ -51,8 +52,12 @@ class _CodeCache(caching.FunctionCache):
         )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Stored code needs only the runtime. Numba's own method also imports all that it can
+        # compile, and SciPy with that, which is a third of a short command's time.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
         except (ImportError, AttributeError):  # an outdated index names a class that has moved
             self.flush()
             return None

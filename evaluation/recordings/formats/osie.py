@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io import loadmat
 
 
 def read_osie(path: Path) -> pd.DataFrame:
     """Observers are numbered by their place in the file, and pixels become 0-based."""
+    from scipy.io import loadmat  # slow to import, and other formats need no SciPy
+
     try:
         content = loadmat(path, simplify_cells=True, variable_names=["fixations"])
     except Exception as error:  # SciPy has no one exception for a damaged file
