@@ -14,7 +14,7 @@ ROW = "{:<43}{:>9}{:>11}{:>9}{:>8}  {}"
 
 def benchmark(
     full: Annotated[
-        bool, typer.Option("--full", help="Every command, and the large inputs: many minutes.")
+        bool, typer.Option("--full", help="Every command, and the large inputs: ten minutes.")
     ] = False,
     only: Annotated[
         list[str] | None,
@@ -23,14 +23,17 @@ def benchmark(
     image: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Make the inputs from this photograph.")
     ] = None,
+    dataset: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also time `fit` on this data set.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
     """Time the Python calls and the commands ($), with peak memory, beside their targets."""
     from gazeforage.experiments.benchmark.runner import choose_cases, run_benchmark
 
-    cases, results = choose_cases(full, only or ()), []
+    cases, results = choose_cases(full, only or (), fit=bool(dataset)), []
     typer.echo(ROW.format("", "CPU", "yardsticks", "wall", "peak MB", "targets"), err=as_json)
-    for result in run_benchmark(cases, image):
+    for result in run_benchmark(cases, image, dataset):
         results.append(result)
         typer.echo(_row(result), err=as_json)
     if sticks := sorted(r.figures["yardstick_s"] for r in results if r.figures):

@@ -1,9 +1,11 @@
 """Timings of the Python interface. The runner starts this module once for each case."""
 
+import gc
 import json
 import re
 import sys
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +13,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 
 import gazeforage as gf
 from gazeforage.experiments.benchmark.cases import CASES
@@ -53,16 +54,24 @@ def simulate(material: Material, size: Size = (800, 600), observers: int = 15) -
     return _each(1, lambda: gf.simulate(path, observers=observers, fixations=10, ppd=ppd))
 
 
-def sample(
-    material: Material, model: str = "human", observers: int = 5, fixations: int = 10
-) -> Figures:
-    scene = gf.Scene(material.photo(), model, PPD)
-    return _each(observers * fixations, lambda: scene.sample(observers, fixations=fixations))
+def search(material: Material) -> Figures:
+    path, cue = material.photo(), material.cue()
+    return _each(1, lambda: gf.simulate(path, cue=cue, ppd=PPD))
+
+
+def sample(material: Material, observers: int, fixations: int) -> Figures:
+    scene = gf.Scene(material.photo(), ppd=PPD)
+    return _each(1, lambda: scene.sample(observers, fixations=fixations))
+
+
+def foveated_fixation(material: Material) -> Figures:
+    scene = gf.Scene(material.photo(), "paper", PPD)
+    return _each(50, lambda: scene.sample(5, fixations=10))
 
 
 def log_density(material: Material) -> Figures:
     scene = gf.Scene(material.photo(), ppd=PPD)
-    history = scene.sample(1, fixations=9).to_frame()[["x", "y"]].to_numpy()
+    history = scene.sample(1, fixations=9).to_array()[0, :, :2]
     return _each(1, lambda: scene.log_density(history))
 
 
@@ -81,10 +90,9 @@ def find_text(material: Material, size: Size) -> Figures:
     return _each(1, lambda: gf.find_text(path))
 
 
-def step(
-    material: Material, size: Size = (1280, 720), steps: int = 300, turning: bool = False
-) -> Figures:
-    picture, times, process, settled = material.pixels(*size), np.ones(steps), psutil.Process(), 0
+def step(material: Material, steps: int = 300, turning: bool = False) -> Figures:
+    size = (1280, 720)
+    picture, times = material.pixels(*size), np.ones(steps)
     eye, head = gf.Observer(), None
     if turning:
         head = gf.SimulatedHead(
@@ -100,12 +108,27 @@ def step(
             assert gaze.pan_deg is not None and gaze.tilt_deg is not None
             head.command(gaze.pan_deg, gaze.tilt_deg)
             head.advance(1 / 30)
-        settled = settled if number else process.memory_info().rss
-    return {
-        "cpu_s": times.mean(),
-        "p99_cpu_s": float(np.percentile(times, 99)),
-        "growth_mb": (process.memory_info().rss - settled) / 1e6,
-    }
+    return {"cpu_s": times.mean(), "p99_cpu_s": float(np.percentile(times, 99))}
+
+
+def step_memory(material: Material, steps: int = 600) -> Figures:
+    """What Python, NumPy and Numba keep of each step. Tracing shows a leak within a short run."""
+    picture, eye, held = material.pixels(160, 120), gf.Observer(), []
+
+    def run(number: int) -> None:
+        for frame in range(number * steps, (number + 1) * steps):
+            eye.step(np.roll(picture, 2 * frame, axis=1), frame / 30)
+
+    run(0)  # loads or compiles the code
+    tracemalloc.start()
+    started = time.process_time()
+    for number in (1, 2):  # the first replaces what was allocated before the tracing
+        run(number)
+        gc.collect()
+        held.append(tracemalloc.get_traced_memory()[0])
+    cpu_s = (time.process_time() - started) / (2 * steps)
+    tracemalloc.stop()
+    return {"cpu_s": cpu_s, "kept_bytes": (held[1] - held[0]) / steps}
 
 
 def video(material: Material) -> Figures:
@@ -129,24 +152,38 @@ def multimatch(material: Material) -> Figures:
     return figures
 
 
-def compare(material: Material, images: int) -> Figures:
-    from gazeforage import evaluation
+def read_recordings(material: Material, seconds: int) -> Figures:
+    path = material.recording(seconds)
+    return _each(1, lambda: gf.read_recordings(path))
 
+
+def simulate_like(material: Material, images: int) -> Figures:
+    dataset = material.dataset(images)
+    return _each(1, lambda: gf.simulate_like(dataset))
+
+
+def score(material: Material, images: int) -> Figures:
+    dataset = material.dataset(images)
+    return _each(1, lambda: gf.score(dataset))
+
+
+def compare(material: Material, images: int) -> Figures:
     table, dataset = material.table(images, 0), material.dataset(images)
-    return _each(1, lambda: evaluation.compare(table, dataset))
+    return _each(1, lambda: gf.compare(table, dataset))
 
 
 def fit(material: Material, images: int) -> Figures:
-    from gazeforage.evaluation.fitting import procedure
-
     dataset = material.dataset(images)
-    return _each(1, lambda: procedure.fit(dataset))
+    return _each(1, lambda: gf.fit(dataset))
 
 
-def main(name: str, folder: str, picture: str) -> None:
-    """Print a call's figures or, for a command, make its inputs and print its arguments."""
+def main(name: str, folder: str, *own: str) -> None:
+    """Print a call's figures or, for a command, make its inputs and print its arguments.
+
+    `own` names the user's picture and data set, each of which may be empty.
+    """
     case = next(case for case in CASES if case.name == name)
-    material = Material(Path(folder), Path(picture) if picture else None)
+    material = Material(Path(folder), *(Path(path) if path else None for path in own))
 
     def made(placeholder: re.Match[str]) -> str:
         method, *numbers = placeholder[1].split(":")

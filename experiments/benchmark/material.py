@@ -1,6 +1,7 @@
-"""The inputs that are timed, all made from one picture."""
+"""The inputs that are timed, made from one picture."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -19,8 +20,8 @@ PPD, OBSERVERS = 24, 15
 class Material:
     """Each file is made on first use, and kept in `folder` for the other cases."""
 
-    def __init__(self, folder: Path, picture: Path | None) -> None:
-        self.folder, self.picture = folder, picture
+    def __init__(self, folder: Path, picture: Path | None, own_dataset: Path | None) -> None:
+        self.folder, self.picture, self.own_dataset = folder, picture, own_dataset
 
     def pixels(self, width: int, height: int) -> np.ndarray:
         if self.picture:
@@ -33,6 +34,13 @@ class Material:
         path = self.folder / f"{width}x{height}.jpg"
         if not path.exists():
             Image.fromarray(self.pixels(width, height)).save(path, quality=90)
+        return path
+
+    def cue(self) -> Path:
+        """Three degrees of the photograph, away from its middle."""
+        path = self.folder / "cue.png"
+        if not path.exists():
+            Image.fromarray(read_image(self.photo())[250:322, 120:192]).save(path)
         return path
 
     def photos(self, count: int) -> Path:
@@ -62,6 +70,10 @@ class Material:
             os.link(self.table(count, 1), folder / "fixations.csv")
         return folder
 
+    def study(self) -> Path:
+        """The user's data set, or one with as many fixations as the training part of MIT1003."""
+        return self.own_dataset or self.dataset(520)
+
     def recording(self, seconds: int) -> Path:
         """Raw gaze samples at 500 Hz, in trials of ten seconds."""
         path = self.folder / f"samples{seconds}.csv"
@@ -70,12 +82,26 @@ class Material:
             write_csv(paths.samples(500).drop(columns=["fixation", "event"]), path)
         return path
 
+    def log(self, steps: int) -> Path:
+        """An observer's log of the pan that `video` shows."""
+        path = self.folder / f"{steps}.log"
+        if not path.exists():
+            eye = gf.Observer()
+            eye.start_log(path)
+            for image, time_s in self._pan(steps):
+                eye.step(image, time_s)
+            eye.stop_log()
+        return path
+
     def video(self, frames: int) -> Path:
         """A pan over the picture, at 1280x720 and 30 frames a second."""
         path = self.folder / f"{frames}.mp4"
         if not path.exists():
-            picture = self.pixels(1280, 720)
             with VideoWriter(path) as writer:
-                for frame in range(frames):
-                    writer.write(np.roll(picture, 2 * frame, axis=1), frame / 30)
+                for image, time_s in self._pan(frames):
+                    writer.write(image, time_s)
         return path
+
+    def _pan(self, frames: int) -> Iterator[tuple[np.ndarray, float]]:
+        picture = self.pixels(1280, 720)
+        return ((np.roll(picture, 2 * frame, axis=1), frame / 30) for frame in range(frames))

@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 
-from gazeforage.experiments.benchmark.cases import CASES, Case
+from gazeforage.experiments.benchmark.cases import CASES, FIT, Case
 
 MEMORY_POLL_S = 0.25
 COMMAND = ("-c", "from gazeforage.cli.main import main; main()")
@@ -43,8 +43,11 @@ class Measurement:
         return {"case": self.case.name, **self.figures, "targets": targets, "error": self.error}
 
 
-def choose_cases(full: bool = False, only: Sequence[str] = ()) -> list[Case]:
-    """The quick or the full set, or the cases with one of `only` in their name."""
+def choose_cases(full: bool = False, only: Sequence[str] = (), fit: bool = False) -> list[Case]:
+    """The quick or the full set, or the cases with one of `only` in their name.
+
+    `fit` adds the fit of a whole data set.
+    """
     chosen = [
         case
         for case in CASES
@@ -52,31 +55,39 @@ def choose_cases(full: bool = False, only: Sequence[str] = ()) -> list[Case]:
     ]
     if not chosen:
         raise ValueError(f"no case has {only[0]!r} in its name; try simulate, compare or step")
-    needed = {case.against for case in chosen}
-    return [case for case in CASES if case in chosen or case.name in needed]
+    names = {case.name for case in chosen} | ({f"$ {FIT}"} if fit else set())
+    for case in reversed(CASES):
+        if case.name in names:
+            names.add(case.against)
+    return [case for case in CASES if case.name in names]
 
 
-def run_benchmark(cases: Sequence[Case], picture: Path | None = None) -> Iterator[Measurement]:
+def run_benchmark(
+    cases: Sequence[Case], picture: Path | None = None, dataset: Path | None = None
+) -> Iterator[Measurement]:
+    """`picture` is the source of all inputs, and `dataset` replaces the large one to fit."""
     if not hasattr(os, "wait4"):
         raise OSError("the benchmark needs Linux or macOS")
-    source = str(picture.resolve(strict=True)) if picture else ""
+    if dataset and not (dataset / "images.csv").is_file():
+        raise ValueError(f"{dataset} has no images.csv; give the folder of a data set")
+    own = [str(path.resolve(strict=True)) if path else "" for path in (picture, dataset)]
     earlier: dict[str, dict[str, float]] = {}
     with tempfile.TemporaryDirectory(prefix="gazeforage-benchmark-") as folder:
         for case in cases:
             try:
-                figures = earlier[case.name] = _measure(case, folder, source)
+                figures = earlier[case.name] = _measure(case, folder, own)
             except ChildProcessError as error:
                 yield Measurement(case, error=str(error))
                 continue
             if other := earlier.get(case.against):
                 figures["growth"] = figures["yardsticks"] / other["yardsticks"]
-                if case.command:
+                if "wall_s" in other:
                     figures["speed_up"] = other["wall_s"] / figures["wall_s"]
             yield Measurement(case, figures)
 
 
-def _measure(case: Case, folder: str, picture: str) -> dict[str, float]:
-    printed, usage = _run([*CALL, case.name, folder, picture])
+def _measure(case: Case, folder: str, own: list[str]) -> dict[str, float]:
+    printed, usage = _run([*CALL, case.name, folder, *own])
     figures = json.loads(printed.splitlines()[-1])
     if case.command:
         arguments = [*COMMAND, *figures.pop("arguments")]

@@ -30,14 +30,30 @@ def test_a_ratio_brings_its_other_case_along():
         " 1 job",
         "2 jobs",
     ]
+    assert len(choose_cases(only=["1,521"])) == 3
     assert len(choose_cases()) < len(choose_cases(full=True)) == len(CASES)
     with pytest.raises(ValueError, match="no case"):
         choose_cases(only=["juggle"])
 
 
+def test_a_data_set_of_one_s_own_is_fitted(tmp_path, monkeypatch):
+    def run(arguments, cold=False):
+        if "$ fit a whole data set" in arguments:
+            calls.main(*arguments[2:])
+        return json.dumps({"yardstick_s": 1, "cpu_s": 1, "arguments": []}), usage
+
+    usage, command = {"cpu_s": 1, "wall_s": 1, "peak_mb": 1}, ["benchmark", "--only", "help"]
+    monkeypatch.setattr(runner, "_run", run)
+    refused = CliRunner().invoke(app, [*command, "--dataset", str(tmp_path)])
+    assert "has no images.csv" in str(refused.exception)
+    (tmp_path / "images.csv").touch()
+    result = CliRunner().invoke(app, [*command, "--dataset", str(tmp_path)])
+    assert json.dumps(["fit", str(tmp_path.resolve()), "-o", "o.model"]) in result.stdout
+
+
 def test_targets_are_judged_in_their_own_direction():
-    case = Case("a", targets=(Goal("per_second", 5), Goal("wall_s", 5), Goal("speed_up", 5)))
-    assert Measurement(case, {"per_second": 6, "wall_s": 6}).verdicts() == [True, False, None]
+    case = Case("a", targets=(Goal("speed_up", 5), Goal("wall_s", 5), Goal("growth", 5)))
+    assert Measurement(case, {"speed_up": 6, "wall_s": 6}).verdicts() == [True, False, None]
 
 
 def test_memory_and_failures_are_the_child_s():
