@@ -1,6 +1,5 @@
 """The sets of a comparison: read or simulated, named, and cut to the same trials and images."""
 
-import json
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -306,7 +305,7 @@ def _read(source: Source, first_is: str | None) -> Dataset:
         return read_recordings(source, options=ReadOptions(first_is=first_is))
 
 
-def _origin(source: Source) -> tuple["Model | None", dict[str, Any], list[Path]]:
+def _origin(source: Source) -> tuple["Model | None", Mapping[str, Any], list[Path]]:
     """A simulation's model and record, and the file that holds them."""
     if isinstance(source, pd.DataFrame):
         return None, {}, []
@@ -316,10 +315,11 @@ def _origin(source: Source) -> tuple["Model | None", dict[str, Any], list[Path]]
 
     if not (Path(source).is_file() and (path := record_path(Path(source))).is_file()):
         return None, {}, []
-    return read_record(Path(source)).model, json.loads(path.read_bytes()), [path]
+    record = read_record(Path(source))
+    return record.model, record.entries, [path]
 
 
-def _is_plain_sample(record: dict[str, Any]) -> bool:
+def _is_plain_sample(record: Mapping[str, Any]) -> bool:
     """Whether the scanpaths follow their model's density, and nothing of the user's."""
     return (
         record.get("maps") == {} and record.get("temperature", 1) == 1 and not record.get("typical")

@@ -17,6 +17,8 @@ def on_clip_clock(dataset: Dataset, clips: Collection[str]) -> Dataset:
     third of its scanpaths have their first fixation long after time 0, or wholly before it. Each
     of its scanpaths then begins at 0. One that lacks its first fixations is no evidence.
     """
+    if not clips:
+        return dataset
     rows = dataset.fixations
     scanpaths = rows.groupby(SCANPATH, sort=False)
     first = scanpaths.head(1)

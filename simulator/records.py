@@ -24,6 +24,7 @@ class Record(NamedTuple):
     """`geometry` has each image's width, height and px/deg. Early records have no `checksum`.
 
     `trial_columns` tells which labels are "text" and which "numbers", if the table has labels.
+    `entries` is all that the file holds.
     """
 
     model: Model
@@ -32,6 +33,7 @@ class Record(NamedTuple):
     checksum: str | None
     maps: dict[str, str]
     trial_columns: dict[str, str]
+    entries: Mapping[str, Any]
 
 
 def record_path(table: Path) -> Path:
@@ -90,6 +92,5 @@ def read_record(table: Path) -> Record:
             geometry[name] = width, height, ppd
         model = Model.from_dict(record["model_definition"])
         maps, columns = (dict(record.get(name, {})) for name in ("maps", "trial_columns"))
-        return Record(
-            model, Viewing.of(**given), geometry, record.get("table_sha256"), maps, columns
-        )
+        viewing, checksum = Viewing.of(**given), record.get("table_sha256")
+        return Record(model, viewing, geometry, checksum, maps, columns, record)

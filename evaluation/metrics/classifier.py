@@ -145,24 +145,29 @@ def _held_out_scores(
 ) -> np.ndarray:
     """Each row's score for each column of `labels`, from other images and other observers."""
     image_fold, person_fold = pd.factorize(image)[0] % FOLDS, person % FOLDS
-    by_person = [x[person_fold == fold].T @ x[person_fold == fold] for fold in range(FOLDS)]
+    by_person = [_products(x[person_fold == fold]) for fold in range(FOLDS)]
     whole, scores = sum(by_person), np.zeros(labels.shape)
     for fold in range(FOLDS):
         cells = [(image_fold == fold) & (person_fold == other) for other in range(FOLDS)]
-        in_cell = [x[cell].T @ x[cell] for cell in cells]
+        in_cell = [_products(x[cell]) for cell in cells]
         on_other_images = whole - sum(in_cell)
         for other, test in enumerate(cells):
             train = (image_fold != fold) & (person_fold != other)
             if not (test.any() and train.any()):
                 continue
-            seen, centre = x[train], x[train].mean(axis=0)
-            scatter = on_other_images - by_person[other] + in_cell[other]
+            centre = (seen := x[train]).mean(axis=0)
+            scatter = on_other_images - by_person[other]
+            scatter += in_cell[other]
             scatter -= np.outer(centre, centre * len(seen))
             scatter[np.diag_indices_from(scatter)] += RIDGE
             factor = linalg.cho_factor(scatter.T, overwrite_a=True, check_finite=False)
             targets = _centred(labels[train]).astype(np.float32)
             scores[test] = (x[test] - centre) @ linalg.cho_solve(factor, seen.T @ targets)
     return scores
+
+
+def _products(rows: np.ndarray) -> np.ndarray:
+    return rows.T @ rows  # with one array on both sides, NumPy computes only half
 
 
 def _auc(scores: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.ndimage import correlate1d, median_filter
 
 MIN_RATE_HZ = 25.0
 MAX_BRIDGED_MS = 30.0  # a shorter loss of the eye is a dropped sample; a longer one is a blink
@@ -104,6 +103,8 @@ def _runs(mask: np.ndarray) -> Runs:
 
 def _speed(gaze: np.ndarray, step: float) -> np.ndarray:
     """Degrees per second, from the slope of a line through each sample's neighbourhood."""
+    from scipy.ndimage import correlate1d, median_filter  # slow to import, and only for samples
+
     reach = round(SPEED_WINDOW_MS / step / 2)
     if reach == 0:
         # At low rates a saccade is a single step, which a centred window would smear over three.

@@ -1,5 +1,6 @@
 import importlib
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -83,3 +84,14 @@ def test_a_read_only_installation_uses_a_private_folder(load, tmp_path, monkeypa
     assert folder.parent == tmp_path
     folder.chmod(0o777)
     assert Path(load().stats.cache_path).parent != folder
+
+
+def test_stored_code_runs_in_a_new_process_without_the_compiler(tmp_path):
+    """It allocates, which needs Numba's runtime."""
+    source = (
+        "from gazeforage.code_cache import cached_jit\nlisted = cached_jit()(lambda n: [n] * n)"
+    )
+    (tmp_path / "made_up_list.py").write_text(source)
+    code = "import sys, made_up_list as m; print(m.listed(2), 'numba.np.linalg' in sys.modules)"
+    runs = [subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) for _ in range(2)]
+    assert [run.strip() for run in runs] == [b"[2, 2] True", b"[2, 2] False"]
