@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from gazeforage.evaluation import similarity
+from gazeforage.evaluation.medians import known_median
 from gazeforage.evaluation.metrics import ks
 from gazeforage.evaluation.metrics.bootstrap import ALPHA, ratio
 from gazeforage.evaluation.metrics.fixation_maps import map_correlations
@@ -262,7 +263,7 @@ def _between_cells(values: np.ndarray, cells: np.ndarray, count: int) -> sparse.
 
 
 def _chance(differences: np.ndarray) -> float:
-    return float(pd.Series(abs(differences[1:])).dropna().median())
+    return known_median(abs(differences[1:]))
 
 
 def _pairs_of_observers(

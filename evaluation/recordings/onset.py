@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gazeforage.evaluation.medians import known_median
 from gazeforage.evaluation.recordings.formats.recording import VIDEO_FILE
 from gazeforage.evaluation.recordings.geometry import MissingSettingError
 
@@ -69,7 +70,7 @@ def onset_evidence(fixations: pd.DataFrame, images: pd.DataFrame) -> OnsetSign |
     evidence = _from_places(first, second, images)
     if evidence is None or evidence.sure:
         return evidence
-    latency = first["onset_ms"].dropna().median()
+    latency = known_median(first["onset_ms"])
     if SHORTEST_LATENCY_MS < latency < 10 * SHORTEST_LATENCY_MS:
         return None
     if latency < SHORTEST_LATENCY_MS:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gazeforage.evaluation.medians import known_median
 from gazeforage.evaluation.recordings.account import listed
 from gazeforage.evaluation.recordings.formats.recording import PLAIN_TABLE, Recording
 from gazeforage.evaluation.recordings.formats.times import FIXATION_MS
@@ -77,7 +78,7 @@ def _refuse_saccades(recording: Recording) -> None:
 
 def _refuse_samples(recording: Recording) -> None:
     rows = recording.rows
-    if len(rows) < MIN_ROWS or rows["duration_ms"].diff().abs().dropna().median() > 0:
+    if len(rows) < MIN_ROWS or known_median(rows["duration_ms"].diff().abs()) > 0:
         return
     step = np.hypot(rows["x"].diff(), rows["y"].diff())[rows["trial"].diff() == 0]
     if len(step) >= MIN_ROWS and step.median() < 0.03 * np.hypot(rows["x"].std(), rows["y"].std()):

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gazeforage.evaluation.medians import known_median
 from gazeforage.evaluation.recordings.formats.layouts import PLAIN
 from gazeforage.evaluation.recordings.formats.recording import (
     FIXATION_COLUMNS,
@@ -139,7 +140,7 @@ def trial_values(table: Table) -> pd.DataFrame:
             values[name] = text.mask(text == "")
         elif re.fullmatch(_VIEWING_TIME, column):
             unitless = not column.endswith(("_ms", "_s", "_sec"))
-            in_seconds = numbers.dropna().median() < 100 if unitless else not column.endswith("_ms")
+            in_seconds = known_median(numbers) < 100 if unitless else not column.endswith("_ms")
             values[VIEWING_TIME] = _tidy(numbers * (1000 if in_seconds else 1))
         else:
             values[name] = _tidy(numbers)

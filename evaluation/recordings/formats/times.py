@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from gazeforage.evaluation.medians import known_median
 from gazeforage.evaluation.recordings.formats.cells import bounded, is_empty
 from gazeforage.evaluation.recordings.formats.layouts import PLAIN, Layout
 from gazeforage.evaluation.recordings.formats.recording import ReadOptions
@@ -69,13 +70,13 @@ def read_times(
     if "duration" in roles:
         duration = read_clock(table, roles["duration"])
         table.refuse(duration < 0, roles["duration"], "is negative")
-        lasting = _median(duration[duration > 0])
+        lasting = known_median(duration[duration > 0])
     if "onset" in roles:
         onset = read_clock(table, roles["onset"])
         steps = _steps(onset, trial, sort=not layout.chronological)
-        step = _median(steps)
+        step = known_median(steps)
         if "end" in roles and "duration" not in roles:
-            lasting = _median(read_clock(table, roles["end"]) - onset)
+            lasting = known_median(read_clock(table, roles["end"]) - onset)
         if layout is PLAIN:
             times.per_sample = _are_samples(steps, lasting, units("onset"), options)
         repeats = "event_id" in roles and table.cells[roles["event_id"]].nunique() < len(onset) / 2
@@ -85,7 +86,7 @@ def read_times(
         times.ms_per_unit = unit("onset", step, limits)
         times.columns["onset_ms"] = onset * times.ms_per_unit
         times.absolute = (
-            is_clock(table, roles["onset"]) or _median(onset) * times.ms_per_unit > 1e11
+            is_clock(table, roles["onset"]) or known_median(onset) * times.ms_per_unit > 1e11
         )
         if times.per_sample and not lasting > 2 * step:
             return times
@@ -115,8 +116,8 @@ def _are_samples(
     """Samples come at a quick pace, which is mostly steady too; fixations do not."""
     if len(steps) < 10:
         return False
-    step = _median(steps)
-    steady = _median(abs(steps - step)) <= 0.15 * step
+    step = known_median(steps)
+    steady = known_median(abs(steps - step)) <= 0.15 * step
     if not np.isnan(lasting):
         # Either each sample states its own length, or that of the fixation that it is part of.
         if units:
@@ -153,7 +154,3 @@ def read_clock(table: Table, column: str) -> np.ndarray:
     parts[3] = "0." + parts[3].fillna("0")
     ms = pd.Series(parts.astype(float).to_numpy() @ [3_600_000, 60_000, 1000, 1000])
     return (ms + MS_PER_DAY * (ms.ffill().diff() < -MS_PER_DAY * 0.9).cumsum()).to_numpy()
-
-
-def _median(values: np.ndarray) -> float:
-    return float(pd.Series(values, dtype=float).dropna().median())
