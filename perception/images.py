@@ -5,10 +5,10 @@ import os
 import re
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -16,7 +16,15 @@ from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
 from gazeforage.perception.bit_depth import restore_counts, to_bytes
 
-ImageSource = str | os.PathLike[str] | np.ndarray | Image.Image
+
+@runtime_checkable
+class Tensor(Protocol):
+    """An array of NumPy, PyTorch, JAX or a like library."""
+
+    def __dlpack__(self, /, *, stream: None = None) -> Any: ...
+
+
+ImageSource = str | os.PathLike[str] | Tensor | Image.Image
 
 MAX_PIXELS = 160_000_000
 # Naming the formats keeps Pillow from those that it hands to other programs, such as EPS.
@@ -49,24 +57,27 @@ def read_image(source: ImageSource) -> np.ndarray:
     Parameters
     ----------
     source
-        A path, a Pillow image, or an array of shape (height, width) or (height, width, 1 to 4)
-        in RGB order. Floats run from 0 to 1. In 16-bit data, white is the top of the smallest
-        range of 8, 10, 12, 14 or 16 bits that holds every value.
+        A path, a Pillow image, or an array or CPU tensor of shape (height, width), (height, width,
+        channels) or (channels, height, width), with 1 to 4 channels in RGB order. If both readings
+        fit, the channels are last. Floats run from 0 to 1. In 16-bit data, white is the top of the
+        smallest range of 8, 10, 12, 14 or 16 bits that holds every value.
 
     Examples
     --------
     >>> read_image(np.array([[0, 512, 1023]], np.uint16))[0, :, 0].tolist()
     [0, 128, 255]
+    >>> read_image(np.zeros((3, 480, 640), np.float32)).shape
+    (480, 640, 3)
     """
-    if isinstance(source, np.ndarray):
-        return _from_array(source, "the image array")
+    if isinstance(source, Tensor):
+        return _from_array(np.asarray(source), "the image array")
     if isinstance(source, Image.Image):
         name, pixels = "the image", _from_pillow(source, "the image")
     elif isinstance(source, str | os.PathLike):
         name, pixels = os.fspath(source), _decode(os.fspath(source))
     else:
         raise TypeError(
-            f"an image is a path, a NumPy array or a Pillow image, not {type(source).__name__}"
+            f"an image is a path, an array or a Pillow image, not {type(source).__name__}"
         )
     return _from_array(restore_counts(pixels, name), name)
 
@@ -121,6 +132,17 @@ def resize(image: np.ndarray, width: int, height: int) -> np.ndarray:
         across, down = max(0, across - 1), max(0, down - 1)
         image = cv2.resize(image, (width << across, height << down), interpolation=cv2.INTER_AREA)
     return image
+
+
+def checked_size(size: Sequence[int]) -> tuple[int, int]:
+    """The (width, height) that a user asks of a map."""
+    sides = np.asarray(size)
+    if sides.shape != (2,) or sides.dtype.kind not in "iu" or sides.min() < 1:
+        raise ValueError(f"size is (width, height) in whole pixels, such as (320, 240); got {size}")
+    width, height = sides.tolist()
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"size is at most {MAX_PIXELS // 10**6} megapixels; got {width}x{height}")
+    return width, height
 
 
 def fit_longer_side(image: np.ndarray, side: int, shortest: int = 1) -> np.ndarray:
@@ -253,10 +275,14 @@ def _from_pillow(picture: Image.Image, name: str) -> np.ndarray:
 
 
 def _from_array(pixels: np.ndarray, name: str) -> np.ndarray:
+    if pixels.ndim == 3 and 1 <= len(pixels) <= 4 < pixels.shape[2]:
+        pixels = np.moveaxis(pixels, 0, 2)
     if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and not 1 <= pixels.shape[2] <= 4):
         raise ValueError(
-            f"{name} has shape {pixels.shape}; give (height, width) or (height, width, channels)"
-            " with 1 to 4 channels"
+            f"{name} has shape {pixels.shape}; give one image as (height, width), (height, width,"
+            " channels) or (channels, height, width), with 1 to 4 channels"
+            + "; `simulate` takes a batch as list(batch)"
+            * (pixels.ndim == 4)
         )
     _check_size(pixels.shape[1], pixels.shape[0], name)
     pixels = np.ascontiguousarray(to_bytes(pixels, name))

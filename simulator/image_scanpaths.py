@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gazeforage import equirectangular
 from gazeforage.guidance.fixations import ACTION_NAMES, Fixations, positions
 from gazeforage.io.tables import Block
-from gazeforage.perception.images import read_image
+from gazeforage.perception.images import checked_size, read_image, resize
 from gazeforage.samples import EVENTS, FrameGaze, Tracker
 
 Labels = Mapping[str, np.ndarray]
@@ -81,29 +81,40 @@ class ImageScanpaths:
         }
         return self._labelled(block)
 
-    def heat_map(self, sigma_deg: float = 1.0, longest_side: int | None = None) -> np.ndarray:
+    def array(self, size: tuple[int, int] | None = None) -> NDArray[np.float32]:
+        """(scanpaths, fixations, 3): x, y and duration in ms, and NaN after a scanpath's end."""
+        _, first, path = np.unique(self.rows["observer"], return_index=True, return_inverse=True)
+        place = np.arange(len(path)) - first[path]
+        points = positions(self.rows) * (self._map_size(size) / self._map_size())
+        padded = np.full((len(first), place.max() + 1, 3), np.nan, np.float32)
+        padded[path, place] = np.c_[points, self.rows["duration_ms"]]
+        return padded
+
+    def heat_map(self, sigma_deg: float = 1.0, size: tuple[int, int] | None = None) -> np.ndarray:
         """The density of the fixations after the one at onset, summing to 1 if there are any."""
         import cv2
 
         if not sigma_deg > 0:
             raise ValueError(f"sigma_deg must be positive; got {sigma_deg!r}")
-        size = np.array([self.width, self.height])
-        shown = min(1.0, longest_side / size.max()) if longest_side else 1.0
-        # Eight cells to a standard deviation lose nothing, and keep the blur quick.
-        scale = min(shown, 8 / (sigma_deg * self.ppd))
-        cells, pixels = (np.maximum(1, np.rint(size * s)).astype(int) for s in (scale, shown))
+        own, wanted = self._map_size(), self._map_size(size)
+        # Eight cells to a standard deviation, or to a pixel of the result, lose nothing.
+        scale = min(1, 8 / (sigma_deg * self.ppd), 8 * (wanted / own).max())
+        cells = np.maximum(1, np.rint(own * scale)).astype(int)
         x, y = positions(self.rows[self.rows["index"] > 0]).T
         counts = np.histogram2d(y, x, cells[::-1], [(0, self.height), (0, self.width)])[0]
-        across, down = sigma_deg * self.ppd * cells / size
+        across, down = sigma_deg * self.ppd * cells / own
         if self.spherical:
             blurred = equirectangular.blurred(counts, sigma_deg)
         else:
             blurred = cv2.GaussianBlur(counts, (0, 0), across, None, down, cv2.BORDER_REFLECT)
-        density = cv2.resize(blurred, pixels.tolist())
+        density = resize(blurred, *wanted.tolist())
         return density / (density.sum() or 1)
 
     def picture(self) -> NDArray[np.uint8] | None:
         return None if self.source is None else read_image(self.source)
+
+    def _map_size(self, size: tuple[int, int] | None = None) -> np.ndarray:
+        return np.array((self.width, self.height) if size is None else checked_size(size))
 
     def _angle_columns(self) -> Block:
         if not self.spherical:

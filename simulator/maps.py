@@ -55,6 +55,8 @@ class OwnMaps(NamedTuple):
 def checked_map(role: str, values: ArrayLike, size: tuple[int, ...] | None = None) -> Layer:
     """A user's map of an image of that (width, height), as a copy with a maximum of 1, or of 0."""
     array = np.asarray(values)
+    if array.ndim == 3 and len(array) == 1:  # one channel, as networks give it
+        array = array[0]
     if array.ndim != 2 or not 0 < array.size <= MAX_PIXELS or array.dtype.kind not in "biuf":
         raise ValueError(
             f"the {role} map must be a 2-D array of up to {MAX_PIXELS:,} numbers, [y, x], not "

@@ -22,7 +22,7 @@ from gazeforage.batches.work import (
 from gazeforage.guidance.likelihood import next_cell_chances
 from gazeforage.io.inputs import dataset_ppd, list_inputs
 from gazeforage.model import Model, ModelLike, load_model
-from gazeforage.perception.images import ImageSource, read_image, resize
+from gazeforage.perception.images import ImageSource, checked_size, read_image, resize
 from gazeforage.perception.judd.features import SIDE, Features
 from gazeforage.perception.judd.model import JuddModel
 from gazeforage.scene import Scene
@@ -42,19 +42,24 @@ def load_map_model(model: ModelLike | JuddModel) -> Model | JuddModel:
 
 
 def saliency_map(
-    image: ImageSource, model: ModelLike | JuddModel = "judd", ppd: float | None = None
+    image: ImageSource,
+    model: ModelLike | JuddModel = "judd",
+    ppd: float | None = None,
+    size: tuple[int, int] | None = None,
 ) -> np.ndarray:
     """A map of where people look in an image.
 
     Parameters
     ----------
     image
-        A file, an RGB array (height, width, 3) or a Pillow image.
+        A file, an RGB array or tensor with its channels last or first, or a Pillow image.
     model
         "judd" or a .npz from `gazeforage train judd`; or any scanpath model, whose map is the
         density of its observers' first nine fixations.
     ppd
         Pixels per degree of visual angle, as in `simulate`. A Judd map is the same at any scale.
+    size
+        The map's (width, height), by default the image's. It always covers the whole image.
 
     Returns
     -------
@@ -67,39 +72,50 @@ def saliency_map(
     >>> values = gf.saliency_map(gf.sample_image())
     >>> values.shape, float(values.max())
     ((600, 800), 1.0)
+    >>> gf.saliency_map(gf.sample_image(), size=(64, 48)).shape
+    (48, 64)
     """
     if ppd is None and isinstance(image, str | os.PathLike):
         ppd = dataset_ppd(image)
-    return _map_with_features(read_image(image), load_map_model(model), ppd)[0]
+    pixels = read_image(image)
+    size = checked_size(pixels.shape[1::-1] if size is None else size)
+    return _at_size(_coarse_map(pixels, load_map_model(model), ppd)[0], size)
 
 
-def _map_with_features(
+def _coarse_map(
     image: np.ndarray, model: Model | JuddModel, ppd: float | None, classifiers: Path | None = None
 ) -> tuple[np.ndarray, Features]:
-    """`saliency_map` of an RGB array, and the features behind it if it is a Judd map."""
+    """The map at the model's own resolution, and the features behind it if it is a Judd map."""
     if isinstance(model, JuddModel):
         features = model.features(image, classifiers)
-        coarse = model.combine(features)
-    else:
-        features, coarse = {}, _fixation_density(Scene(image, model, ppd))
-    values = resize(coarse, *image.shape[1::-1])
+        return model.combine(features), features
+    return _fixation_density(Scene(image, model, ppd)), {}
+
+
+def _at_size(coarse: np.ndarray, size: Sequence[int]) -> np.ndarray:
+    values = resize(coarse, *size)
     values /= values.max() or 1
-    return values, features
+    return values
 
 
 @dataclass(frozen=True)
 class SaliencyWork(BatchWork):
-    """Each image's map as `folder`/<stem>.npy and .png, and with `features` the Judd map's."""
+    """Each image's map as `folder`/<stem>.npy and .png, and with `features` the Judd map's.
+
+    A map has its image's size, unless there is a `size`.
+    """
 
     model: Model | JuddModel
     folder: Path
     features: bool = False
     classifiers: Path | None = None
+    size: tuple[int, int] | None = None
 
     def settings(self) -> dict[str, Any]:
         model = self.model
         identity = model.weights.tolist() if isinstance(model, JuddModel) else model.fingerprint
-        return {"model": identity, "features": self.features, "classifiers": self.classifiers}
+        options = {"features": self.features, "classifiers": self.classifiers, "size": self.size}
+        return {"model": identity, **options}
 
     def task_seconds(self, task: BatchTask) -> float:
         return 0.1 if isinstance(self.model, JuddModel) and not self.features else 1.0
@@ -112,17 +128,18 @@ class SaliencyWork(BatchWork):
         return [OutputFile(self.folder / (task.stem + ending), KIND) for ending in endings]
 
     def warm_up(self) -> None:
-        _map_with_features(np.zeros((48, 64, 3), np.uint8), self.model, None, self.classifiers)
+        _coarse_map(np.zeros((48, 64, 3), np.uint8), self.model, None, self.classifiers)
 
     def perform(self, task: BatchTask, scratch: Path) -> TaskResult:
         image, outputs = read_image(task.input.path), self.files(task)
-        values, features = _map_with_features(image, self.model, task.input.ppd, self.classifiers)
+        coarse, features = _coarse_map(image, self.model, task.input.ppd, self.classifiers)
+        values = _at_size(coarse, self.size or image.shape[1::-1])
         drafts = [new_draft(scratch, output.path.suffix) for output in outputs]
         np.save(drafts[0], values)
         Image.fromarray(cv2.convertScaleAbs(values, alpha=255)).save(drafts[1], compress_level=1)
         if self.features:
             np.savez_compressed(drafts[2], **features)  # type: ignore[arg-type]
-            _draw_features({"map": resize(values, SIDE, SIDE), **features}, drafts[3])
+            _draw_features({"map": _at_size(coarse, (SIDE, SIDE)), **features}, drafts[3])
         return TaskResult(files=list(zip(outputs, drafts, strict=True)))
 
 
@@ -133,6 +150,7 @@ def write_saliency_maps(
     ppd: float | None,
     features: bool,
     classifiers: Path | None,
+    size: tuple[int, int] | None,
     options: BatchOptions,
 ) -> Batch:
     """Do what `gazeforage saliency` does, and return the finished batch."""
@@ -145,7 +163,7 @@ def write_saliency_maps(
     if classifiers and not (isinstance(loaded, JuddModel) and loaded.detector == "er"):
         raise ValueError(f"--classifiers is for the er detector, which {model} does not use")
     pixels_per_degree(ppd, 1, 1)
-    work = SaliencyWork(loaded, folder, features, classifiers)
+    work = SaliencyWork(loaded, folder, features, classifiers, size and checked_size(size))
     batch = Batch(work, list_inputs(paths, ppd, videos=False), options, also_read=[model])
     with batch.run(folder / ".unfinished"):
         return batch

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +51,31 @@ class Scanpaths:
         """The scanpath table: one row for each fixation."""
         return to_frame([part.table() for part in self.images])
 
+    def to_array(
+        self, image: str | int | None = None, size: tuple[int, int] | None = None
+    ) -> np.ndarray:
+        """One image's scanpaths as a float32 array of shape (scanpaths, fixations, 3).
+
+        Each row is x and y in pixels and the duration in ms, from the fixation at onset on. A
+        scanpath that is shorter than the longest ends in rows of NaN.
+
+        Parameters
+        ----------
+        image
+            A name or a position. It may be left out if there is only one.
+        size
+            Give the positions on a copy of the image that is stretched to this (width, height).
+
+        Examples
+        --------
+        >>> import gazeforage as gf
+        >>> paths = gf.simulate(gf.sample_image(), observers=4, fixations=9, ppd=24)
+        >>> fixations = paths.to_array(size=(224, 224))
+        >>> fixations.shape, fixations[0, 0, :2].tolist()
+        ((4, 10, 3), [112.0, 112.0])
+        """
+        return self._only(image).array(size)
+
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table as .csv, .parquet or COCO-Search18-style .json, and its record.
 
@@ -79,9 +105,30 @@ class Scanpaths:
         """The proto-objects that were visited, and the moves between them."""
         return visit_graph(tally_visits(self._only(image).columns()))
 
-    def heat_map(self, image: str | int | None = None, sigma_deg: float = 1.0) -> np.ndarray:
-        """The density of the fixations after the one at onset, as (height, width)."""
-        return self._only(image).heat_map(sigma_deg)
+    def heat_map(
+        self,
+        image: str | int | None = None,
+        sigma_deg: float = 1.0,
+        size: tuple[int, int] | None = None,
+    ) -> np.ndarray:
+        """The density of the fixations after the one at onset, as (height, width), with sum 1.
+
+        Parameters
+        ----------
+        image
+            A name or a position. It may be left out if there is only one.
+        sigma_deg
+            The standard deviation of the Gaussian around each fixation, in degrees.
+        size
+            The map's (width, height), by default the image's. It always covers the whole image.
+
+        Examples
+        --------
+        >>> import gazeforage as gf
+        >>> gf.simulate(gf.sample_image(), ppd=24).heat_map(size=(64, 48)).shape
+        (48, 64)
+        """
+        return self._only(image).heat_map(sigma_deg, size)
 
     def plot(
         self,
@@ -116,8 +163,10 @@ class Scanpaths:
     def _only(self, image: str | int | None) -> ImageScanpaths:
         if image is None and len(self.images) == 1:
             return self.images[0]
-        for place, part in enumerate(self.images):
-            if image in (place, place - len(self.images), part.name):
+        if isinstance(image, Integral) and -len(self.images) <= int(image) < len(self.images):
+            return self.images[int(image)]
+        for part in self.images:
+            if part.name == image:
                 return part
         raise ValueError(
             f"image must be a position below {len(self.images)} or a name such as "

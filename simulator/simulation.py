@@ -6,7 +6,6 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -17,7 +16,7 @@ from gazeforage.io.inputs import list_inputs
 from gazeforage.io.map_files import MapSource, describe_maps, given_maps
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import ModelLike, model_for
-from gazeforage.perception.images import ImageSource
+from gazeforage.perception.images import ImageSource, Tensor
 from gazeforage.perception.targets.target import TargetLike
 from gazeforage.scanpaths import Scanpaths
 from gazeforage.settings import Viewing
@@ -52,8 +51,9 @@ def simulate(
     Parameters
     ----------
     image
-        A file, a folder, an RGB array (height, width, 3) or a Pillow image, or a list of these.
-        Files come first, sorted by name. Arrays follow, named by their place in the list.
+        A file, a folder, an RGB array or tensor with its channels last or first, or a Pillow
+        image; or a list of these. Files come first, sorted by name. Arrays follow, named by their
+        place in the list.
     model
         A model's name or file, or a `Model`: by default "human" or, with a target, "search".
     cue, find
@@ -110,7 +110,7 @@ def simulate(
     )
     maps = given_maps(saliency=saliency, value=value, priority=priority)
     work, options = ScanpathWork(model, viewing, duration is None, ppd, maps), BatchOptions(jobs)
-    alone = isinstance(image, str | os.PathLike | np.ndarray | Image.Image)
+    alone = isinstance(image, str | os.PathLike | Tensor | Image.Image)
     sources: list[Any] = list(image) if not alone and isinstance(image, Iterable) else [image]
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
     parts = _simulate_files(work, paths, options) if paths or not sources else []

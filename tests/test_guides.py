@@ -39,10 +39,10 @@ def test_the_blocks_of_a_page_run_in_order(page):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)
 def test_an_example_runs(example, monkeypatch):
-    """One that opens a camera or a ROS node is only compiled."""
+    """One that opens a camera or a ROS node is only compiled. That for PyTorch has its own test."""
     source = example.read_text("utf-8")
     compile(source, example, "exec")
-    if not re.search(r"VideoCapture\(|^import rclpy", source, re.MULTILINE):
+    if not re.search(r"VideoCapture\(|^import (rclpy|torch)", source, re.MULTILINE):
         monkeypatch.setattr(sys, "argv", [str(example)])
         runpy.run_path(str(example), run_name="__main__")
 

@@ -72,7 +72,7 @@ def load_map(source: MapSource) -> ArrayLike:
 
 def refuse_turned(path: Path, shape: tuple[int, ...], image_shape: tuple[int, int]) -> None:
     """Raise if a map has its image's proportions, but on its side."""
-    own, lean = (np.log(sides[0] / sides[1]) for sides in (shape, image_shape))
+    own, lean = (np.log(sides[-2] / sides[-1]) for sides in (shape, image_shape))
     if abs(lean) > 0.1 and abs(lean + own) < 0.05:
         raise ValueError(f"{path} lies on its side; a map is [y, x], upright as its image is shown")
 

@@ -126,7 +126,9 @@ def plot_scanpaths(
 
 def plot_heat_map(part: ImageScanpaths, sigma_deg: float = 1.0, ax: Axes | None = None) -> Figure:
     figure, axes = _canvas(part, ax, faded=0.25, grey=True)
-    density = part.heat_map(sigma_deg, longest_side=600)
+    shrink = min(1, 600 / max(part.width, part.height))
+    width, height = (max(1, round(side * shrink)) for side in (part.width, part.height))
+    density = part.heat_map(sigma_deg, (width, height))
     level = density / (density.max() or 1)
     steps = np.linspace(0, 1, 256)
     colours = mpl.colormaps["inferno"](0.2 + 0.8 * steps)
@@ -135,8 +137,8 @@ def plot_heat_map(part: ImageScanpaths, sigma_deg: float = 1.0, ax: Axes | None 
     shown = show_map(axes, ramp(level, bytes=True), part.width, part.height)
     if ax is None:
         shown = mpl.cm.ScalarMappable(cmap=ramp)
-        height = figure.get_figheight()
-        scale = figure.add_axes((0.35, (FOOTER_IN - 0.16) / height, 0.3, 0.08 / height))
+        inches = figure.get_figheight()
+        scale = figure.add_axes((0.35, (FOOTER_IN - 0.16) / inches, 0.3, 0.08 / inches))
         figure.colorbar(shown, scale, orientation="horizontal", ticks=[]).outline.set_linewidth(0.4)
         for x, text, side in ((-0.03, "0", "right"), (1.03, "peak", "left")):
             scale.text(x, 0.5, text, size=7, ha=side, va="center", transform=scale.transAxes)

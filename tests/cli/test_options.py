@@ -38,7 +38,7 @@ EFFECTS = {
         *("--first-is onset", "--samples s.csv", "--graph g", "--plot p", "--value ../map.npy"),
     ],
     "simulate ../room.png -o o.csv --model centre --observers 1": ["--projection equirectangular"],
-    "saliency ../a.png -o m": ["--output n", "--model centre", "--features"],
+    "saliency ../a.png -o m": ["--output n", "--model centre", "--features", "--size 9x7"],
     "saliency ../a.png -o m --model human": ["--ppd 5"],
     "find-text ../a.png -o b.csv --looks l.csv": [
         *("--output c.csv", "--looks m.csv", "--fixations 1", "--seconds 0.00001", "--crops c"),
@@ -83,6 +83,8 @@ REFUSALS = {
     },
     "saliency ../a.png -o m": {
         "--ppd 24": "any scale",
+        "--size 224": "a width and a height",
+        "--size 0x5": "whole pixels",
         "--classifiers .": "er detector",
         "--model human --features": "only a Judd map",
     },

@@ -166,10 +166,20 @@ def test_arrays_of_every_kind():
     np.testing.assert_array_equal(read_image(RGB[..., 0] > 99), (GREY > 99) * 255)
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_channels_may_come_first(channels):
+    pixels = np.random.default_rng(0).integers(0, 256, (6, 9, channels), np.uint8)
+    first = read_image(np.moveaxis(pixels, 2, 0) / 255)
+    np.testing.assert_array_equal(first, read_image(pixels))
+    assert first.flags.c_contiguous
+    assert read_image(pixels[:3]).shape == (3, 9, 3)  # where both readings fit
+
+
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.zeros((3, 20, 30)), "shape"),
+        (np.zeros((5, 20, 30)), "shape"),
+        (np.zeros((2, 3, 20, 30)), "list.batch"),
         (np.zeros((0, 4, 3)), "no pixels"),
         (np.full((4, 4), np.nan), "values from nan"),
         (np.full((4, 4), 7.5), "floats from 0 to 1"),

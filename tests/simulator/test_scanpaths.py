@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 from scipy.ndimage import gaussian_filter
+from scipy.stats import norm
 
 import gazeforage as gf
 from gazeforage.guidance.fixations import FIXATION_ROW
@@ -112,6 +113,39 @@ def test_the_heat_map_is_a_gaussian_on_each_fixation_after_the_first(paths):
     np.testing.assert_allclose(
         with_rows(paths, rows).heat_map(), expected, atol=expected.max() / 20
     )
+
+
+@pytest.mark.parametrize("size", [(10, 10), (50, 20), (200, 100), (400, 400)])
+def test_a_heat_map_of_any_size_holds_the_gaussian_s_mass_in_each_pixel(paths, size):
+    rows = [(1, 0, 100, 50, 0, 100, 0, 0), (1, 1, 133, 46, 0, 100, 1, 0)]
+    across = np.diff(norm.cdf(np.linspace(0, 200, size[0] + 1), 133, 10))
+    down = np.diff(norm.cdf(np.linspace(0, 100, size[1] + 1), 46, 10))
+    expected = np.outer(down, across)
+    found = with_rows(paths, rows).heat_map(size=size)
+    np.testing.assert_allclose(found, expected, atol=expected.max() / 10)
+    assert found.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("size", [224, (0, 5), (2.5, 4), (3, 4, 5), "224x224", (10**6, 10**6)])
+def test_a_size_is_two_whole_numbers(paths, size):
+    for make in (paths.heat_map, paths.to_array):
+        with pytest.raises(ValueError, match="size is"):
+            make(0, size=size)
+
+
+def test_the_array_pads_short_scanpaths_with_nan(paths):
+    rows = [(2, 0, 100, 50, 0, 90, 0, 0), (5, 0, 40, 10, 0, 80, 0, 0), (5, 1, 8, 4, 80, 70, 1, 0)]
+    expected = [[(50, 100, 90), [np.nan] * 3], [(20, 20, 80), (4, 8, 70)]]
+    np.testing.assert_array_equal(with_rows(paths, rows).to_array(size=(100, 200)), expected)
+    table = paths.to_frame().query("image == '007'")[["x", "y", "duration_ms"]]
+    array = paths.to_array(-1)
+    np.testing.assert_allclose(array[~np.isnan(array[..., 0])], table, atol=0.01)
+
+
+def test_a_map_of_one_s_own_may_have_one_channel():
+    left = np.c_[np.ones((30, 20)), np.zeros((30, 20))]
+    plain, channel = (gf.simulate(STREET, priority=m).to_frame() for m in (left, left[None]))
+    assert channel.equals(plain)
 
 
 def test_discs_lie_on_their_pixels(paths):
