@@ -28,7 +28,10 @@ def benchmark(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
-    """Time the Python calls and the commands ($), with peak memory, beside their targets."""
+    """Time the commands and the Python calls.
+
+    Each row has CPU time, peak memory and its targets. Commands are marked with $.
+    """
     from gazeforage.experiments.benchmark.runner import choose_cases, run_benchmark
 
     cases, results = choose_cases(full, only or (), fit=bool(dataset)), []

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader
-from typing import Any, BinaryIO, Protocol, runtime_checkable
+from typing import Any, BinaryIO, Protocol, TypeGuard
 
 import cv2
 import numpy as np
@@ -17,7 +17,6 @@ from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 from gazeforage.perception.bit_depth import restore_counts, to_bytes
 
 
-@runtime_checkable
 class Tensor(Protocol):
     """An array of NumPy, PyTorch, JAX or a like library."""
 
@@ -48,6 +47,10 @@ _DAMAGE = (OSError, SyntaxError, EOFError, TypeError, OverflowError, struct.erro
 _TOO_LARGE = f"is past the limit of {MAX_PIXELS // 10**6} megapixels; shrink it first"
 
 
+def is_tensor(source: object) -> TypeGuard[Tensor]:
+    return hasattr(source, "__dlpack__")
+
+
 def read_image(source: ImageSource) -> np.ndarray:
     """Return `source` as C-contiguous uint8 RGB of shape (height, width, 3).
 
@@ -69,7 +72,7 @@ def read_image(source: ImageSource) -> np.ndarray:
     >>> read_image(np.zeros((3, 480, 640), np.float32)).shape
     (480, 640, 3)
     """
-    if isinstance(source, Tensor):
+    if is_tensor(source):
         return _from_array(np.asarray(source), "the image array")
     if isinstance(source, Image.Image):
         name, pixels = "the image", _from_pillow(source, "the image")

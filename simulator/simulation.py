@@ -16,7 +16,7 @@ from gazeforage.io.inputs import list_inputs
 from gazeforage.io.map_files import MapSource, describe_maps, given_maps
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import ModelLike, model_for
-from gazeforage.perception.images import ImageSource, Tensor
+from gazeforage.perception.images import ImageSource, is_tensor
 from gazeforage.perception.targets.target import TargetLike
 from gazeforage.scanpaths import Scanpaths
 from gazeforage.settings import Viewing
@@ -110,7 +110,7 @@ def simulate(
     )
     maps = given_maps(saliency=saliency, value=value, priority=priority)
     work, options = ScanpathWork(model, viewing, duration is None, ppd, maps), BatchOptions(jobs)
-    alone = isinstance(image, str | os.PathLike | Tensor | Image.Image)
+    alone = isinstance(image, str | os.PathLike | Image.Image) or is_tensor(image)
     sources: list[Any] = list(image) if not alone and isinstance(image, Iterable) else [image]
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
     parts = _simulate_files(work, paths, options) if paths or not sources else []
