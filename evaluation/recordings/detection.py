@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 MIN_RATE_HZ = 25.0
@@ -103,16 +104,17 @@ def _runs(mask: np.ndarray) -> Runs:
 
 def _speed(gaze: np.ndarray, step: float) -> np.ndarray:
     """Degrees per second, from the slope of a line through each sample's neighbourhood."""
-    from scipy.ndimage import correlate1d, median_filter  # slow to import, and only for samples
-
     reach = round(SPEED_WINDOW_MS / step / 2)
+    padded = np.pad(gaze, ((max(reach, 1),) * 2, (0, 0)), "edge")
+    around = sliding_window_view(padded, len(gaze), axis=0)  # (offset, x and y, sample)
     if reach == 0:
         # At low rates a saccade is a single step, which a centred window would smear over three.
-        gaze = median_filter(gaze, (3, 1), mode="nearest")
-        return np.hypot(*np.diff(gaze, axis=0, prepend=gaze[:1]).T) * 1000 / step
-    ramp = np.arange(-reach, reach + 1.0)
-    slope = correlate1d(gaze, ramp / (ramp @ ramp), axis=0, mode="nearest")
-    return np.hypot(*slope.T) * 1000 / step
+        smooth = np.median(around, axis=0)
+        return np.hypot(*np.diff(smooth, prepend=smooth[:, :1])) * 1000 / step
+    offsets = range(1, reach + 1)
+    rise = sum(k * (around[reach + k] - around[reach - k]) for k in offsets)
+    slope = np.divide(rise, 2 * sum(k * k for k in offsets))
+    return np.hypot(*slope) * 1000 / step
 
 
 def _adaptive(stretches: list[np.ndarray], step: float) -> list[Runs]:
