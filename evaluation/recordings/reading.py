@@ -44,7 +44,7 @@ def read_recordings(
     """Read eye-tracking recordings as numbered fixations.
 
     Every file and row is kept, or counted under a reason. No fixation is left out for lying off
-    its image. docs/recordings.md lists the formats and the rules.
+    its image. docs/recording-formats.md lists the formats and the rules.
 
     Parameters
     ----------
