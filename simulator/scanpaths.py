@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Scanpaths:
-    """Every observer's scanpath on each image. `image` arguments are a name or a position."""
+    """Simulated scanpaths. In the methods, `image` is an image's name or its index from 0."""
 
     images: Sequence[ImageScanpaths]
     model: Model

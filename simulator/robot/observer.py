@@ -195,7 +195,7 @@ class Observer:
         saliency: MapLike | None = None,
         value: MapLike | None = None,
     ) -> None:
-        """Go on with another model, thing to find or maps of your own, from the next step."""
+        """Change the model, the search target and your own maps, from the next step on."""
         model = model_for(model, find, cue).with_watching(watching)
         own = OwnMaps().updated(model, None, saliency=saliency, value=value)
         self._refuse_functions(own)
@@ -208,16 +208,16 @@ class Observer:
             self._note("set_task", model=model.to_dict(), **own._asdict(), **task)
 
     def set_model(self, model: ModelLike) -> None:
-        """Like `set_task`, but your own maps stay, and so does the thing to find if it can."""
+        """Change the model. Your own maps stay, and so does the target if the model searches."""
         if (model := load_model(model)).searches and not model.task:
             model = replace(model, task=self.model.task)
         self.set_task(model, saliency=self._own.saliency, value=self._own.value)
 
     def set_priority(self, priority: ArrayLike | None) -> None:
-        """Weigh every later choice by a map, or by none. No target lies where the map is 0.
+        """Weigh later choices by a map, until you give None. No target lies where it is 0.
 
-        It covers the frame or, if steps have a pose, all directions: pan from -180 at the left to
-        180, and tilt from 90 at the top to -90. Any resolution will do.
+        The map covers the frame or, if steps have a pose, all directions: pan from -180 at the left
+        to 180, and tilt from 90 at the top to -90. Any resolution will do.
         """
         self._set_standing("priority", priority)
         self._note("set_priority", priority=self._standing.get("priority"))
@@ -230,7 +230,7 @@ class Observer:
     def maps(self) -> ObserverMaps:
         """Value, depletion, memory and the density of the next target, as arrays.
 
-        They are those of a shift made now, and asking for them changes no later gaze.
+        They are those of a saccade made now. Asking for them changes no later gaze.
 
         Examples
         --------
