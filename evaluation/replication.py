@@ -43,7 +43,8 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
 
     A trial starts at its fixation at onset, or else in the middle. It lasts for its viewing time
     where that is known. Otherwise it has as many fixations as were recorded or, on a video, lasts
-    to the end. A model that searches gets the trial's target, and its `saccades_allowed` if any.
+    to the end. A model that searches gets the trial's target, its `saccades_allowed` if any, and
+    the longest viewing time of all trials.
     """
     if whole_number("repeats", repeats, 1) > MAX_REPEATS:
         raise ValueError(f"repeats must be at most {MAX_REPEATS:,}; use several seeds")
@@ -53,15 +54,17 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
     recorded = rows.groupby(["image", "observer"], sort=False).agg(
         person=("person", "first"), count=("later", "sum"), x=("x", "first"), y=("y", "first")
     )
+    times_ms = _viewing_times(human.trials)
+    if model.searches:  # a recorded search's length would tell when it was successful
+        times_ms = np.full_like(times_ms, times_ms.max(initial=0))
     for name, places in human.trials.groupby("image", sort=False).indices.items():
         width, height, ppd = human.images.loc[name, ["width", "height", "pixels_per_degree"]]
         path, each = human.image_path(str(name)), np.tile(places, repeats)
         trials, labels = recorded.iloc[each], human.trials.iloc[each].drop(columns="image")
         repeat = np.repeat(np.arange(1, repeats + 1), len(places))
-        duration_ms = _viewing_times(labels, str(name))
-        counted = np.isinf(duration_ms) & (not is_video(path))
+        counted = np.isinf(times_ms[each]) & (not is_video(path))
         counts = np.where(counted, trials["count"], np.inf)
-        if model.searches:  # a recorded search's length would tell when it was successful
+        if model.searches:
             counts = saccades_allowed(labels)
         start_x, start_y = human.starts([str(name)])[0]
         starts = trials[["x", "y"]].fillna({"x": start_x, "y": start_y}).to_numpy(float)
@@ -70,7 +73,7 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
             trials["person"].to_numpy(np.int64),
             repeat,
             counts,
-            duration_ms,
+            times_ms[each],
             starts.clip(0, np.array([width, height]) - 1e-3),
         )
         if repeats > 1:  # (image, observer) must still name one scanpath
@@ -94,12 +97,12 @@ def _labels(trials: pd.DataFrame) -> Labels:
     return labels
 
 
-def _viewing_times(trials: pd.DataFrame, image: str) -> np.ndarray:
+def _viewing_times(trials: pd.DataFrame) -> np.ndarray:
     """Each trial's in ms, or infinity."""
     given = trials.get("viewing_time_ms", pd.Series(np.nan, trials.index))
     times = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
     if (wrong := given.notna().to_numpy() & ~((times >= 20) & (times < 1e8))).any():
-        observer = trials["observer"][wrong].iloc[0]
+        image, observer = trials.loc[wrong, ["image", "observer"]].iloc[0]
         raise ValueError(
             f"the viewing_time_ms of {observer} on {image} is {given[wrong].iloc[0]}; give "
             "milliseconds, or leave it empty"

@@ -99,21 +99,24 @@ def test_typical_scanpaths_have_their_trials_start_and_length(study):
     assert 2200 < (rows["onset_ms"] + rows["duration_ms"])[-1] <= 2500
 
 
-@pytest.mark.parametrize(
-    ("column", "limit", "measure"),
-    [("saccades_allowed", 2, "index"), ("viewing_time_ms", 2500, "onset_ms")],
-)
-def test_a_search_of_a_video_ends_at_its_own_trials_limit(study, tmp_path, column, limit, measure):
+def test_a_search_of_a_video_ends_at_its_own_trials_limit(study, tmp_path):
     with VideoWriter(clip := tmp_path / "c.mp4") as writer:
         for number in range(12):
             writer.write(gf.sample_image()[::5, ::4].copy(), float(number))
     clips = study.without(study.fixations["image"] != "c.mp4", "pictures")
-    trials = clips.trials[["image", "observer"]].assign(**{column: [limit, np.nan]})
+    trials = clips.trials[["image", "observer"]].assign(saccades_allowed=[2, np.nan])
     people = Dataset(clips.fixations, clips.images, image_files={"c.mp4": clip}, trials=trials)
     simulated = simulate_like(people, model_for(None, find=np.zeros((6, 10))))
-    limited, free = simulated.fixations.groupby("observer")[measure].max()
-    assert 0 < limited <= limit < free
+    limited, free = simulated.fixations.groupby("observer")["index"].max()
+    assert limited == 2 < free
     assert simulated.trials["outcome"].tolist() == ["limit", "gave_up"]
+
+
+def test_a_search_is_not_told_how_long_the_recorded_one_took(study):
+    trials = study.trials.assign(viewing_time_ms=[400, 900, 5000, 700, 300, 600])
+    people = Dataset(study.fixations, study.images, image_files=study.image_files, trials=trials)
+    scheduled = scheduled_trials(people, model_for(None, find="face"))
+    assert {ms for each in scheduled for ms in each.schedule.duration_ms} == {5000}
 
 
 def test_a_viewing_time_in_seconds_is_refused(study):
