@@ -39,15 +39,14 @@ class ProgressBar:
 
     def update(self, done: int, total: int) -> None:
         """The time left is judged from what was done since the first call."""
-        now, live = time.monotonic(), sys.stderr.isatty()
+        now = time.monotonic()
         began, done_then = self._first = self._first or (now, done)
-        due = now - self._shown >= (TERMINAL_EVERY_S if live else LOG_EVERY_S)
-        if not (due and done_then < done < total):
+        if not (done_then < done < total and self._take_turn(now)):
             return
-        self._shown, share = now, done / total
+        share = done / total
         minutes, seconds = divmod(round((now - began) / (done - done_then) * (total - done)), 60)
         text = f"{self._label} {done:,}/{total:,} ({share:.0%}), {minutes}:{seconds:02} left"
-        if live:
+        if sys.stderr.isatty():
             _draw(f"[{'#' * int(BAR_WIDTH * share):{BAR_WIDTH}}] {text.strip()}")
         else:
             say(text.strip())
@@ -55,6 +54,16 @@ class ProgressBar:
     def status(self, text: str) -> None:
         """Name the present step of work that cannot be counted."""
         (_draw if sys.stderr.isatty() else say)(text)
+
+    def count(self, text: str) -> None:
+        """Like `status`, for steps that are too many to show each one."""
+        if self._take_turn(time.monotonic()):
+            self.status(text)
+
+    def _take_turn(self, now: float) -> bool:
+        due = now - self._shown >= (TERMINAL_EVERY_S if sys.stderr.isatty() else LOG_EVERY_S)
+        self._shown = now if due else self._shown
+        return due
 
 
 def tracked(items: Sequence[Item], label: str = "Images") -> Iterator[Item]:

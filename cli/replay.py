@@ -28,7 +28,7 @@ def replay(
     from gazeforage.robot.replay_files import ReplayOutputs, replay_to_files
 
     with ProgressBar("Replaying") as bar:
-        summary = replay_to_files(log, model, ReplayOutputs(output, video, force), bar.status)
+        summary = replay_to_files(log, model, ReplayOutputs(output, video, force), bar.count)
     for note in summary.notes:
         say(note)
     typer.echo(summary)

@@ -78,3 +78,12 @@ def test_the_time_left_is_judged_without_what_was_resumed(monkeypatch, capsys):
         for done in (50, 51, 70):
             bar.update(done, 100)
     assert capsys.readouterr().err == "Images 70/100 (70%), 1:30 left\n"
+
+
+def test_a_log_gets_a_count_only_now_and_then(monkeypatch, capsys):
+    clock = iter(range(13))
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    with ProgressBar() as bar:
+        for step in range(1, 13):
+            bar.count(f"step {step}")
+    assert capsys.readouterr().err == "step 5\nstep 10\n"
