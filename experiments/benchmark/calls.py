@@ -1,6 +1,7 @@
 """Timings of the Python interface. The runner starts this module once for each case."""
 
 import gc
+import itertools
 import json
 import re
 import sys
@@ -20,6 +21,7 @@ from gazeforage.experiments.benchmark.material import PPD, Material
 from gazeforage.experiments.threads import one_thread
 
 REPEAT_FOR_S = 0.6
+WATCHED_STEPS = 60
 
 Figures = dict[str, float]
 Size = tuple[int, int]
@@ -111,24 +113,27 @@ def step(material: Material, steps: int = 300, turning: bool = False) -> Figures
     return {"cpu_s": times.mean(), "p99_cpu_s": float(np.percentile(times, 99))}
 
 
-def step_memory(material: Material, steps: int = 600) -> Figures:
+def step_memory(material: Material, steps: int = 1200) -> Figures:
     """What Python, NumPy and Numba keep of each step. Tracing shows a leak within a short run."""
-    picture, eye, held = material.pixels(160, 120), gf.Observer(), []
+    picture, eye, numbers = material.pixels(160, 120), gf.Observer(), itertools.count()
 
-    def run(number: int) -> None:
-        for frame in range(number * steps, (number + 1) * steps):
-            eye.step(np.roll(picture, 2 * frame, axis=1), frame / 30)
+    def least_held(count: int) -> int:
+        """The least over some steps, since the work on a key frame comes and goes."""
+        gc.collect()  # also empties Python's lists of spare objects
+        held = []
+        for number in itertools.islice(numbers, count):
+            eye.step(np.roll(picture, 2 * number, axis=1), number / 30)
+            held.append(tracemalloc.get_traced_memory()[0])
+        return min(held)
 
-    run(0)  # loads or compiles the code
+    least_held(WATCHED_STEPS)  # loads or compiles the code
     tracemalloc.start()
-    started = time.process_time()
-    for number in (1, 2):  # the first replaces what was allocated before the tracing
-        run(number)
-        gc.collect()
-        held.append(tracemalloc.get_traced_memory()[0])
-    cpu_s = (time.process_time() - started) / (2 * steps)
+    least_held(steps // 3)  # replaces the arrays from before the tracing
+    started, before = time.process_time(), least_held(WATCHED_STEPS)
+    least_held(steps - WATCHED_STEPS)
+    cpu_s, after = time.process_time() - started, least_held(WATCHED_STEPS)
     tracemalloc.stop()
-    return {"cpu_s": cpu_s, "kept_bytes": (held[1] - held[0]) / steps}
+    return {"cpu_s": cpu_s / steps, "kept_bytes": (after - before) / steps}
 
 
 def video(material: Material) -> Figures:

@@ -58,7 +58,8 @@ def _command(name: str, command: str, full: bool = False, **settings: Any) -> Ca
 
 HUGE, HD = (6000, 4000), (1280, 720)
 SHORT_PATHS, DENSITY = "Scene.sample, 1,000 x 10 fixations", "Scene.log_density after 10 fixations"
-ONE_JOB, SMALL_FIT, FIT = "simulate 500 images, 1 job", "fit 20 images", "fit a whole data set"
+ONE_JOB, SMALL_SCORE = "simulate 500 images, 1 job", "score 10 images"
+SMALL_FIT, FIT = "fit 20 images", "fit a whole data set"
 SMALL_COMPARISON, COMPARISON = (f"compare {n} images, with report" for n in (50, 507))
 CASES = (
     _call("simulate 800x600, 15 x 10 fixations", "simulate", yardsticks=1.7, peak_mb=500),
@@ -97,7 +98,7 @@ CASES = (
     _call("multimatch, a pair; peer: multimatch-gaze", "multimatch", speed_up=20),
     _call("read_recordings, a minute of samples", "read_recordings", True, seconds=60),
     _call("simulate_like 20 images", "simulate_like", True, images=20),
-    _call("score 20 images", "score", True, images=20),
+    _call(SMALL_SCORE, "score", True, images=10),
     _call("compare 50 images", "compare", images=50),
     _call(SMALL_FIT, "fit", True, images=20),
     _command("--help", "--help", runs=3, wall_s=0.3),
@@ -146,7 +147,7 @@ CASES = (
     _command("replay 100 steps of 1280x720", "replay {log:100}", True),
     _command("convert 10 s of samples", "convert {recording:10} -o o.csv", True, runs=2),
     _command("convert an hour of samples", "convert {recording:3600} -o o.csv", True),
-    _command("score 50 images", "score {dataset:50}", True, runs=2),
+    _command("score 50 images", "score {dataset:50}", True, against=SMALL_SCORE),
     _command(SMALL_COMPARISON, "compare {table:50:0} {dataset:50} --report o.html", True, runs=2),
     _command(
         COMPARISON,
