@@ -1,4 +1,4 @@
-"""The networks: what people look at, and where text, faces, people and cars are."""
+"""The network: what people look at, and where text, faces, people and cars are."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -13,26 +13,23 @@ from gazeforage.perception.images import resize
 OUTPUTS = ("early", "late", "text", "face", "person", "car")
 TENDENCIES = ("reach", "dwell")
 PIXELS_PER_DEGREE = 14.0
-GAZE_PIXELS_PER_DEGREE = 11.5
 STRIDE = 4
 SIDE_MULTIPLE = 32
 # The text output marks each word's box, less this share of its height on every side.
 TEXT_MARGIN = 0.15
-WEIGHTS = Path(__file__).parent / "assets" / "value_network.onnx"
-GAZE_WEIGHTS = WEIGHTS.with_name("gaze_network.onnx")
-GAZE_NETWORK_SHARE = 0.6
-# The gaze network's trunk at strides 4, 8, 16 and 32, then its decoder at 16 and 8.
-GAZE_LAYERS = (
+WEIGHTS = Path(__file__).parent / "assets" / "network.onnx"
+# The trunk at strides 4, 8, 16 and 32, then the decoder at 16 and 8.
+LAYERS = (
     "/to_4/to_4.4/Add_output_0",
-    "/trunk.0/trunk.0.1/Add_output_0",
+    "/trunk.0/trunk.0.2/Add_output_0",
     "/trunk.1/trunk.1.5/Add_output_0",
-    "/trunk.2/trunk.2.4/project/Conv_output_0",
+    "/trunk.2/trunk.2.2/Add_output_0",
     "/at_16/at_16.2/at_16.2.3/Relu_output_0",
     "/at_8/at_8.4/at_8.4.3/Relu_output_0",
 )
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=2)
 def _session(weights: Path, layers: tuple[str, ...] = ()) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One thread gives the same sums on any number of cores; batches run in parallel instead.
@@ -74,26 +71,11 @@ def network_maps(
     )
 
 
-def with_gaze_network(
-    maps: dict[str, NDArray[np.float32]], image: NDArray[np.uint8]
-) -> dict[str, NDArray[np.float32]]:
-    """The value network's `maps` of `image`, with `early` and `late` averaged with those of the
-    gaze network, which is deeper and looks at a smaller copy."""
-    scale = GAZE_PIXELS_PER_DEGREE / PIXELS_PER_DEGREE / STRIDE
-    smaller = resize(image, *(max(1, round(n * scale)) * STRIDE for n in image.shape[1::-1]))
-    second, blended = network_maps(smaller, GAZE_WEIGHTS), dict(maps)
-    for name in OUTPUTS[:2]:
-        other = cv2.resize(second[name], maps[name].shape[::-1])
-        blended[name] = maps[name] + GAZE_NETWORK_SHARE * (other - maps[name])
-    return blended
+def network_layers(image: NDArray[np.uint8], scale: float) -> list[NDArray[np.float32]]:
+    """The network's maps, then its `LAYERS`, each as (channels, rows, columns).
 
-
-def gaze_layers(image: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
-    """The gaze network's maps, then its `GAZE_LAYERS`, each as (channels, rows, columns).
-
-    `image` is at `PIXELS_PER_DEGREE`. It is stretched a little, so that every layer covers it.
+    The image is resized by about `scale`, and stretched a little so that every layer covers it.
     """
-    scale = GAZE_PIXELS_PER_DEGREE / PIXELS_PER_DEGREE / SIDE_MULTIPLE
-    size = (max(1, round(n * scale)) * SIDE_MULTIPLE for n in image.shape[1::-1])
+    size = (max(1, round(n * scale / SIDE_MULTIPLE)) * SIDE_MULTIPLE for n in image.shape[1::-1])
     batch = np.ascontiguousarray(resize(image, *size).transpose(2, 0, 1)[None], np.float32)
-    return [layer[0] for layer in _session(GAZE_WEIGHTS, GAZE_LAYERS).run(None, {"image": batch})]
+    return [layer[0] for layer in _session(WEIGHTS, LAYERS).run(None, {"image": batch})]

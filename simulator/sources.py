@@ -21,13 +21,10 @@ Map = NDArray[np.floating]
 
 
 class Percept:
-    """An RGB image at a known scale, with the results that several sources share.
+    """An RGB image at a known scale, with the results that several sources share."""
 
-    A `quick` one, for a frame among many, runs one network instead of two.
-    """
-
-    def __init__(self, image: NDArray[np.uint8], ppd: float, quick: bool = False) -> None:
-        self.image, self.ppd, self.quick = image, ppd, quick
+    def __init__(self, image: NDArray[np.uint8], ppd: float) -> None:
+        self.image, self.ppd = image, ppd
 
     @cached_property
     def reduced(self) -> NDArray[np.uint8]:
@@ -47,8 +44,7 @@ class Percept:
 
     @cached_property
     def network(self) -> dict[str, NDArray[np.float32]]:
-        maps = network.network_maps(self.reduced)
-        return maps if self.quick else network.with_gaze_network(maps, self.reduced)
+        return network.network_maps(self.reduced)
 
     def density(self, output: str) -> Map:
         """One of the network's maps of where people look, with a peak of 1."""

@@ -11,20 +11,24 @@ from gazeforage.io.outputs import OutputGuard
 
 
 def network(
-    name: Annotated[str, typer.Argument(help="value or gaze.")],
     data: Annotated[
         Path,
         typer.Argument(
-            help="Holds osie, mit1003, icdar2003, icdar2015 and msra_td500, each with train/."
+            help="Holds osie, mit1003, figrim, icdar2003, icdar2015 and msra_td500, each with train/."
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
     work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 8 GB.")],
+    steps: Annotated[int, typer.Option(min=1, help="Updates, of 8 crops each.")] = 18_000,
+    start: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Go on from this .onnx file."),
+    ] = None,
     force: Force = False,
 ) -> None:
-    """Train one of the two networks. Run it again to resume."""
+    """Train the network. Run it again to resume."""
     with needing("train"):
         from gazeforage.experiments.training.network.student import train_network
 
-    train_network(name, data, work, output, typer.echo, OutputGuard(force=force))
+    train_network(data, work, output, steps, start, typer.echo, OutputGuard(force=force))
     typer.echo(f"Wrote {output}")

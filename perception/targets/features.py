@@ -5,14 +5,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.perception.images import resize
-from gazeforage.perception.network import GAZE_LAYERS, gaze_layers
+from gazeforage.perception.network import LAYERS, network_layers
 
+SCALE = 0.82  # of the network's usual one: the layout of a scene needs less detail
 DECODER_CHANNELS = (96, 40)
 REGION_DEG, LEVEL_DEG, SURROUND_DEG = (3.0, 7.0), 2.0, 3.0
 # The features in their order, and how many of each there are.
 FEATURES = {
     "free_viewing": 2,  # the network's early and late maps
-    "likeness": len(GAZE_LAYERS),  # to the target, in each layer
+    "likeness": len(LAYERS),  # to the target, in each layer
     "region": len(REGION_DEG) + 1,  # the target's part of the scene, and its height in it
     "conspicuity": 5,  # on the target: 1, its brightness, height, and two contrasts to its surround
     "content": sum(DECODER_CHANNELS),  # the kinds of place where things are looked for
@@ -30,13 +31,13 @@ def place_features(image: NDArray[np.uint8], evidence: Layer, width_deg: float) 
     Parameters
     ----------
     image
-        In RGB, at the value network's pixels per degree.
+        In RGB, at the network's pixels per degree.
     evidence
         The target's chance over the image, at any resolution.
     width_deg
         The image's width.
     """
-    maps, *layers = gaze_layers(image)
+    maps, *layers = network_layers(image, SCALE)
     rows, columns = layers[-1].shape[1:]
 
     def cells(layer: Layer) -> Layer:

@@ -68,7 +68,7 @@ class Stream:
         # Taking the image for finer than it is keeps the network from enlarging it too far.
         room = math.sqrt(pixels / (image.shape[0] * image.shape[1]))
         ppd = max(self.ppd * image.shape[1] / self.grid.width, network.PIXELS_PER_DEGREE / room)
-        return Percept(image, ppd, quick=True)
+        return Percept(image, ppd)
 
     def outcome(self, eye: Eye, gaze: ArrayLike, saccades: int, seed: int) -> str:
         """How the eye's search stands at that point of the key frame, after so many saccades."""

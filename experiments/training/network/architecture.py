@@ -1,4 +1,4 @@
-"""A student: a pretrained trunk with a light decoder, and its export to ONNX."""
+"""The student: a pretrained trunk with a light decoder, and its export to ONNX."""
 
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,15 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gazeforage.experiments.training.network.recipes import Recipe
 from gazeforage.perception.network import OUTPUTS
 
 IMAGENET_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1) * 255
 IMAGENET_STD = torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1) * 255
+BACKBONE = "timm/mobilenetv3_large_100.ra_in1k"
+STAGE_STRIDES = (1, 2, 2, 2, 1, 2)
+FIRST_DEEP_STAGE = 3
+BLOCK_DROP = 0.05  # the chance that training skips a deep block
+NORM_EPSILON = 1e-5
 CONTEXT_WIDTH = 96
 DETAIL_WIDTH = 40
 
@@ -60,7 +64,7 @@ class ScaledConv(nn.Module):
     def __init__(self, weights: Weights, conv: str, norm: str, stride: int = 1) -> None:
         super().__init__()
         weight = weights[f"{conv}.weight"]
-        spread = weights[f"{norm}.running_var"].sqrt()
+        spread = (weights[f"{norm}.running_var"] + NORM_EPSILON).sqrt()
         scale = weights[f"{norm}.weight"] / spread
         folded = weight * scale.view(-1, 1, 1, 1)
         size = folded.square().mean((1, 2, 3), keepdim=True).sqrt() + 1e-12
@@ -82,12 +86,10 @@ class ScaledConv(nn.Module):
 class Block(nn.Module):
     """An inverted residual block, shaped by the pretrained weights under `name`."""
 
-    def __init__(
-        self, weights: Weights, name: str, stride: int, stage: int, recipe: Recipe
-    ) -> None:
+    def __init__(self, weights: Weights, name: str, stride: int, deep: bool) -> None:
         super().__init__()
-        activation = recipe.activations[stage >= 3]()
-        self.drop = recipe.block_drop if stage >= 3 else 0.0
+        activation = nn.Hardswish() if deep else nn.ReLU(inplace=True)
+        self.drop = BLOCK_DROP if deep else 0.0
         expands = f"{name}.conv_pwl.weight" in weights
         parts = ["conv_pw", "conv_dw", "conv_pwl"] if expands else ["conv_dw", "conv_pw"]
         *body, self.project = (
@@ -101,7 +103,7 @@ class Block(nn.Module):
                 _pointwise(weights, f"{name}.se.conv_{part}") for part in ("reduce", "expand")
             )
             self.gate = nn.Sequential(
-                nn.AdaptiveAvgPool2d(1), reduce, recipe.gate[0](), expand, recipe.gate[1]()
+                nn.AdaptiveAvgPool2d(1), reduce, nn.ReLU(), expand, nn.Hardsigmoid()
             )
         self.residual = stride == 1 and len(self.project.bias) == (
             body[0].weight.shape[1] * body[0].groups
@@ -115,10 +117,11 @@ class Block(nn.Module):
         return x + y if self.residual else y
 
 
-def _stage(weights: Weights, stage: int, recipe: Recipe) -> list[Block]:
+def _stage(weights: Weights, stage: int) -> list[Block]:
     count = len({key.split(".")[2] for key in weights if key.startswith(f"blocks.{stage}.")})
-    strides = [recipe.stage_strides[stage]] + [1] * (count - 1)
-    return [Block(weights, f"blocks.{stage}.{i}", s, stage, recipe) for i, s in enumerate(strides)]
+    strides = [STAGE_STRIDES[stage]] + [1] * (count - 1)
+    deep = stage >= FIRST_DEEP_STAGE
+    return [Block(weights, f"blocks.{stage}.{i}", s, deep) for i, s in enumerate(strides)]
 
 
 def _pointwise(weights: Weights, name: str) -> nn.Conv2d:
@@ -150,22 +153,19 @@ def _double(x: Tensor) -> Tensor:
 class Student(nn.Module):
     """RGB in 0..255, (n, 3, h, w) with sides a multiple of 32, to (n, outputs, h / 4, w / 4)."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        weights = load_file(hf_hub_download(recipe.backbone, "model.safetensors"))
-        for name in (name for name in weights if name.endswith("running_var")):
-            weights[name] += recipe.norm_epsilon
-        stages = [_stage(weights, stage, recipe) for stage in range(len(recipe.stage_strides))]
+        weights = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
+        stages = [_stage(weights, stage) for stage in range(len(STAGE_STRIDES))]
         stem = ScaledConv(weights, "conv_stem", "bn1", stride=2)
         # The first layers stay as pretrained: they are generic, and the dearest to train.
-        self.to_4 = nn.Sequential(stem, recipe.activations[1](), *stages[0], *stages[1])
+        self.to_4 = nn.Sequential(stem, nn.Hardswish(), *stages[0], *stages[1])
         self.to_4.requires_grad_(False)
-        deepest = [block for stage in stages[5:] for block in stage]
         self.trunk = nn.ModuleList(
-            nn.Sequential(*blocks) for blocks in (stages[2], stages[3] + stages[4], deepest)
+            nn.Sequential(*blocks) for blocks in (stages[2], stages[3] + stages[4], stages[5])
         )
         self.from_32 = nn.Sequential(
-            _lateral(len(deepest[-1].project.bias), CONTEXT_WIDTH),
+            _lateral(len(stages[5][-1].project.bias), CONTEXT_WIDTH),
             nn.ReLU(),
             _separable(CONTEXT_WIDTH, 7),
         )

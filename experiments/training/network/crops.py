@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from gazeforage.experiments.training.network.examples import GAZE_SETS, Example
+from gazeforage.experiments.training.network.examples import Example
+from gazeforage.experiments.training.network.labs import Labs
 from gazeforage.experiments.training.network.rendered_text import add_sign
-from gazeforage.experiments.training.network.teacher import FEATURE_COMPONENTS, centre_terms
+from gazeforage.experiments.training.network.teacher import FEATURE_COMPONENTS
 from gazeforage.perception.images import resize
-from gazeforage.perception.network import OUTPUTS, STRIDE, TEXT_MARGIN
+from gazeforage.perception.network import OUTPUTS, PIXELS_PER_DEGREE, STRIDE, TEXT_MARGIN
 
 FEATURE_STRIDE = 16
 TEXT = OUTPUTS.index("text")
-FIXATION_SHARE = 0.35  # of the gaze target; the teacher gives the rest
+FIXATION_SHARE = 0.25  # of the gaze target; the teacher gives the rest
 FIXATION_BLUR_DEG = 0.4
 SMALLEST_TEXT_PX = 4.5
 
@@ -30,6 +30,7 @@ class Crop:
     targets: Array
     weights: Array
     centre_bias: Array
+    sharpness: Array
     features: Array
     feature_weights: Array
 
@@ -42,6 +43,7 @@ class Crop:
             image,
             zeros(STRIDE, len(OUTPUTS)),
             zeros(STRIDE, len(OUTPUTS)),
+            zeros(STRIDE, 2),
             zeros(STRIDE, 2),
             zeros(FEATURE_STRIDE, FEATURE_COMPONENTS),
             zeros(FEATURE_STRIDE, 1),
@@ -117,9 +119,7 @@ def _mark_words(crop: Crop, words: NDArray[np.float64]) -> None:
     crop.weights[..., TEXT] = cv2.resize(counted | filled, size, interpolation=cv2.INTER_AREA) / 255
 
 
-def _crop(
-    example: Example, view: View, ppd: float, rng: np.random.Generator, centre: np.ndarray
-) -> Crop:
+def _crop(example: Example, view: View, rng: np.random.Generator, labs: Labs) -> Crop:
     """Everything that is known about the view, the teacher's word where nothing better is."""
     assert example.teacher_maps is not None and example.teacher_features is not None
     scale = float(np.sqrt(abs(np.linalg.det(view.linear))))
@@ -128,7 +128,7 @@ def _crop(
         source = resize(source, *np.maximum(view.source_size * scale * 1.1, 1).astype(int).tolist())
     crop = Crop.unlabelled(_recolour(view.of(source, 1), rng))
     # The teacher saw one scale, and speaks only for crops that are near it.
-    trust = np.exp(-((np.log(scale * example.ppd / ppd) / 0.7) ** 4))
+    trust = np.exp(-((np.log(scale * example.ppd / PIXELS_PER_DEGREE) / 0.7) ** 4))
     inside = view.inside(STRIDE)
     logits = np.dstack([view.of(m, STRIDE) for m in cv2.split(example.teacher_maps)])
     crop.targets[:] = 1 / (1 + np.exp(-logits))
@@ -147,46 +147,35 @@ def _crop(
     parts = np.split(features, FEATURE_COMPONENTS // 4, axis=2)
     crop.features[:] = np.dstack([view.of(np.ascontiguousarray(p), FEATURE_STRIDE) for p in parts])
     crop.feature_weights[:] = view.inside(FEATURE_STRIDE) * trust
-    _mark_gaze(crop, example, view, logits[..., :2], ppd, centre)
+    _mark_gaze(crop, example, view, logits[..., :2], labs)
     return crop
 
 
-def _mark_gaze(
-    crop: Crop, example: Example, view: View, logits: Array, ppd: float, centre: np.ndarray
-) -> None:
-    y, x = torch.meshgrid(torch.linspace(-1, 1, 45), torch.linspace(-1, 1, 60), indexing="ij")
-    weights = centre[GAZE_SETS.index(example.dataset) if example.dataset in GAZE_SETS else 0]
-    bias = np.einsum("pk,khw->hwp", weights, centre_terms(x, y).numpy())
+def _mark_gaze(crop: Crop, example: Example, view: View, logits: Array, labs: Labs) -> None:
+    bias = labs.centre_bias(example, 45, 60).permute(1, 2, 0).numpy()
+    crop.sharpness[:] = labs.sharpness(example).numpy()
     crop.centre_bias[:] = view.of(np.ascontiguousarray(bias), STRIDE)
-    density = np.exp(logits + crop.centre_bias) * view.inside(STRIDE)
+    density = np.exp(logits * crop.sharpness + crop.centre_bias) * view.inside(STRIDE)
     density /= density.sum((0, 1)) + 1e-20
     if example.fixations is not None:
         cells = np.floor(view.points(example.fixations[:, :2]) / STRIDE).astype(int)
         seen = ((cells >= 0) & (cells < density.shape[1::-1])).all(1)
         counts = np.zeros_like(density)
         np.add.at(counts, (*cells[seen].T[::-1], example.fixations[seen, 2].astype(int)), 1)
-        blurred = cv2.GaussianBlur(counts, (0, 0), FIXATION_BLUR_DEG * ppd / STRIDE)
+        blurred = cv2.GaussianBlur(counts, (0, 0), FIXATION_BLUR_DEG * PIXELS_PER_DEGREE / STRIDE)
         density += FIXATION_SHARE * (blurred / (blurred.sum((0, 1)) + 1) - density)
     crop.targets[..., :2] = density * (crop.weights[..., :2] > 0.5 * crop.weights[..., :2].max())
 
 
 def gaze_crop(
-    example: Example,
-    size: tuple[int, int],
-    ppd: float,
-    rng: np.random.Generator,
-    centre: np.ndarray,
+    example: Example, size: tuple[int, int], rng: np.random.Generator, labs: Labs
 ) -> Crop:
-    scale = ppd / example.ppd * np.exp(rng.uniform(-0.33, 0.3))
-    return _crop(example, _view(example, scale, size, rng), ppd, rng, centre)
+    scale = PIXELS_PER_DEGREE / example.ppd * np.exp(rng.uniform(-0.33, 0.3))
+    return _crop(example, _view(example, scale, size, rng), rng, labs)
 
 
 def text_crop(
-    example: Example,
-    size: tuple[int, int],
-    ppd: float,
-    rng: np.random.Generator,
-    centre: np.ndarray,
+    example: Example, size: tuple[int, int], rng: np.random.Generator, labs: Labs
 ) -> Crop:
     """A crop at a scale where text can be read; examples without boxes get rendered signs."""
     around, scale = None, np.exp(rng.uniform(np.log(0.45), np.log(1.3)))
@@ -197,7 +186,7 @@ def text_crop(
         around = quad.mean(0)
         if example.dataset != "icdar2015":
             scale = np.clip(wanted / height, 0.25, 1.3)
-    crop = _crop(example, _view(example, scale, size, rng, around), ppd, rng, centre)
+    crop = _crop(example, _view(example, scale, size, rng, around), rng, labs)
     if example.words is None and rng.random() < 0.7:
         _mark_words(crop, add_sign(crop.image, rng))
         crop.weights[..., TEXT + 1 :] = crop.feature_weights[:] = crop.targets[..., :2] = 0

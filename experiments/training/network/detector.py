@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
 from gazeforage.experiments.training.network.architecture import as_batch, normalised
+from gazeforage.experiments.training.network.precision import mixed_precision
 
 DETECTOR = "facebook/detr-resnet-50"
 COCO_CLASSES = {"person": (1,), "car": (3, 6, 8)}  # buses and lorries count as cars
@@ -46,7 +47,7 @@ def detect(
     detector: DetrForObjectDetection, image: NDArray[np.uint8]
 ) -> dict[str, NDArray[np.uint8]]:
     """The filled boxes of each class, as masks in 0..255 of the image's size."""
-    with torch.inference_mode(), torch.autocast("cpu"):
+    with torch.inference_mode(), mixed_precision():
         found = detector(normalised(as_batch(image)))
     chances = found.logits[0].float().softmax(-1).numpy()
     height, width = image.shape[:2]

@@ -11,7 +11,9 @@ from gazeforage.evaluation.holdout import is_held_out
 from gazeforage.perception.images import read_image, resize
 from gazeforage.perception.network import PIXELS_PER_DEGREE
 
-GAZE_SETS = ("osie", "mit1003")
+# How often training draws on each set. FIGRIM has the most images, but the fewest fixations on each.
+GAZE_SET_SHARES = {"osie": 0.4, "mit1003": 0.25, "figrim": 0.35}
+GAZE_SETS = tuple(GAZE_SET_SHARES)
 TEXT_SETS = ("icdar2015", "icdar2003", "msra_td500")
 EARLY_FIXATIONS = 2
 ASSUMED_SPAN_DEG = 33.0
@@ -38,6 +40,18 @@ class Example:
             round(side * ppd / self.ppd / multiple) * multiple for side in self.image.shape[:2]
         )
         return resize(self.image, width, height)
+
+
+class Pool:
+    """Examples to draw from, each data set with its share of the draws."""
+
+    def __init__(self, examples: list[Example], shares: dict[str, float]) -> None:
+        self.sets = [[e for e in examples if e.dataset == name] for name in shares]
+        self.shares = list(shares.values())
+
+    def draw(self, rng: np.random.Generator) -> Example:
+        examples = self.sets[rng.choice(len(self.sets), p=self.shares)]
+        return examples[rng.integers(len(examples))]
 
 
 def gaze_examples(data: Path, *, held_out: bool) -> list[Example]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,25 +12,21 @@ from transformers import AutoModel
 
 from gazeforage.experiments.training.network.architecture import as_batch, normalised
 from gazeforage.experiments.training.network.detector import detect, load_detector
-from gazeforage.experiments.training.network.examples import GAZE_SETS, Example
+from gazeforage.experiments.training.network.examples import GAZE_SET_SHARES, Example, Pool
+from gazeforage.experiments.training.network.labs import Labs
+from gazeforage.experiments.training.network.precision import mixed_precision
 from gazeforage.io.outputs import replacing
-from gazeforage.perception.network import OUTPUTS
+from gazeforage.perception.network import OUTPUTS, PIXELS_PER_DEGREE
 
-
-class Backbone(NamedTuple):
-    name: str
-    layers: tuple[int, ...]
-    readouts: int
-
-
-# The small one sees every image; the large one, which is slow, only the eye-tracked ones.
-SMALL = Backbone("facebook/dinov2-small", (6, 9, 12), 3)
-LARGE = Backbone("facebook/dinov2-base", (9, 12), 2)
+BACKBONE = "facebook/dinov2-small"
+LAYERS = (6, 9, 12)
 PATCH = 14
+# The sets with small faces and words are seen at the student's scale; the rest can be cheaper.
+FINE_SETS, COARSE_PPD = ("osie", "mit1003"), 11.0
+READOUTS, READOUT_STEPS = 3, 10_000
 UPSAMPLING = 3
-EPOCHS = 8
 FEATURE_COMPONENTS = 64
-DETECTOR_PPD = 20.0
+DETECTOR_PPD, DETECTED_ONE_IN = 18.0, 6
 
 
 def label_objects(examples: list[Example], work: Path) -> None:
@@ -41,35 +36,34 @@ def label_objects(examples: list[Example], work: Path) -> None:
         path = work / f"{example.key}.objects.npz"
         if not path.exists():
             masks = detect(detector, example.at_scale(DETECTOR_PPD))
-            np.savez_compressed(path, allow_pickle=False, **masks)
+            with replacing(path) as scratch:
+                np.savez_compressed(scratch, allow_pickle=False, **masks)
         example.masks |= dict(np.load(path))
 
 
-def extract_features(backbone: Backbone, examples: list[Example], work: Path) -> None:
-    network = AutoModel.from_pretrained(backbone.name).to(torch.bfloat16)
+def extract_features(examples: list[Example], work: Path) -> None:
+    network = AutoModel.from_pretrained(BACKBONE)
     for example in examples:
         path = work / f"{example.key}.features.npy"
-        if not path.exists():
-            image = example.at_scale(multiple=PATCH)
-            with torch.inference_mode():
-                states = network(normalised(as_batch(image)).bfloat16(), output_hidden_states=True)
-                layers = [states.hidden_states[layer][0, 1:].float() for layer in backbone.layers]
-                tokens = torch.cat([functional.layer_norm(x, x.shape[-1:]) for x in layers], -1)
-            np.save(path, tokens.half().numpy().reshape(len(image) // PATCH, -1, tokens.shape[-1]))
-
-
-def centre_terms(x: Tensor, y: Tensor) -> Tensor:
-    """The basis of the centre bias, for coordinates that run from -1 to 1 across the image."""
-    return torch.stack([x**2, y**2, torch.exp(-6 * (x**2 + y**2)), x**12 + y**12])
+        if path.exists():
+            continue
+        ppd = PIXELS_PER_DEGREE if example.dataset in FINE_SETS else COARSE_PPD
+        image = example.at_scale(ppd, PATCH)
+        with torch.inference_mode(), mixed_precision():
+            states = network(normalised(as_batch(image)), output_hidden_states=True)
+            layers = [states.hidden_states[layer][0, 1:].float() for layer in LAYERS]
+            tokens = torch.cat([functional.layer_norm(x, x.shape[-1:]) for x in layers], -1)
+        with replacing(path) as scratch:
+            np.save(scratch, tokens.half().numpy().reshape(len(image) // PATCH, -1, len(tokens.T)))
 
 
 class Readout(nn.Module):
-    """Tokens (h, w, channels) to maps. The centre bias is kept apart, by data set and phase."""
+    """Tokens (h, w, channels) to maps. What belongs to a lab is kept apart, in `labs`."""
 
     def __init__(self, mean: Tensor, spread: Tensor) -> None:
         super().__init__()
         self.mean, self.spread = mean, spread
-        self.embed = nn.Sequential(nn.Dropout(0.2), nn.Linear(len(mean), 96), nn.GELU())
+        self.embed = nn.Sequential(nn.Linear(len(mean), 96), nn.GELU())
         self.whole = nn.Linear(2 * 96, 96)
         self.layers = nn.Sequential(
             nn.Conv2d(96, 96, 5, padding=2, groups=96),
@@ -85,56 +79,45 @@ class Readout(nn.Module):
             nn.GELU(),
             nn.Conv2d(8, len(OUTPUTS), 3, padding=1, padding_mode="replicate"),
         )
-        self.centre = nn.Parameter(torch.zeros(len(GAZE_SETS), 2, 4))
+        self.labs = Labs()
 
     def forward(self, tokens: Tensor) -> Tensor:
-        with torch.autocast("cpu"):
-            x = self.embed((tokens.bfloat16() - self.mean) / self.spread).float()
+        x = (tokens - self.mean).div_(self.spread)
+        if self.training:  # dropout of a fifth; PyTorch's own would take most of the step
+            x.mul_(torch.empty(x.shape).uniform_().gt_(0.2)).div_(0.8)
+        x = self.embed(x)
         x = x + self.whole(torch.cat([x.mean((0, 1)), x.amax((0, 1))]))
         x = x.permute(2, 0, 1)[None]
         return 3 * self.head(self.layers(x) + self.skip(x))[0]
 
 
-def gaze_bits(maps: Tensor, centre: Tensor, example: Example) -> Tensor:
-    """Bits per fixation over uniform, of the early and late maps under the set's centre bias."""
-    assert example.fixations is not None
-    rows, columns = maps.shape[1:]
-    y, x = torch.meshgrid(
-        *((torch.arange(n) + 0.5) / n * 2 - 1 for n in (rows, columns)), indexing="ij"
-    )
-    bias = torch.einsum("pk,khw->phw", centre[GAZE_SETS.index(example.dataset)], centre_terms(x, y))
-    density = (maps[:2] + bias).flatten(1).log_softmax(1).view(2, rows, columns)
-    height, width = example.image.shape[:2]
-    column, row, phase = (example.fixations * [columns / width, rows / height, 1]).astype(int).T
-    return (density[phase, row, column].mean() + np.log(rows * columns)) / np.log(2)
-
-
 def _tokens(example: Example, work: Path) -> Tensor:
-    return torch.from_numpy(np.load(work / f"{example.key}.features.npy"))
+    return torch.from_numpy(np.load(work / f"{example.key}.features.npy")).float()
 
 
-def _train_readout(readout: Readout, examples: list[Example], work: Path) -> Readout:
-    weights = [p for name, p in readout.named_parameters() if name != "centre"]
-    groups = [{"params": weights}, {"params": [readout.centre], "weight_decay": 0}]
+def _train_readout(readout: Readout, pool: Pool, work: Path, seed: int) -> Readout:
+    weights = [p for name, p in readout.named_parameters() if not name.startswith("labs")]
+    groups = [{"params": weights}, {"params": readout.labs.parameters(), "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [1e-3, 1e-2], total_steps=EPOCHS * len(examples), pct_start=0.1
+        optimiser, [1e-3, 5e-3], total_steps=READOUT_STEPS, pct_start=0.1
     )
-    for _ in range(EPOCHS):
-        for index in torch.randperm(len(examples)):
-            example = examples[index]
-            maps = readout(_tokens(example, work))
-            loss = -gaze_bits(maps, readout.centre, example)
-            for name, mask in example.masks.items():
-                target = cv2.resize(mask, maps.shape[:0:-1], interpolation=cv2.INTER_AREA) / 255
-                loss = loss + 2 * functional.binary_cross_entropy_with_logits(
-                    maps[OUTPUTS.index(name)], torch.from_numpy(target).float()
-                )
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(weights, 3.0)
-            optimiser.step()
-            schedule.step()
+    rng = np.random.default_rng(seed)
+    for _ in range(READOUT_STEPS):
+        example = pool.draw(rng)
+        maps = readout(_tokens(example, work))
+        loss = -readout.labs.bits(maps, example)
+        for name, mask in example.masks.items():
+            target = cv2.resize(mask, maps.shape[:0:-1], interpolation=cv2.INTER_AREA) / 255
+            weight = 2 if name in ("text", "face") else 5  # the others are on fewer images
+            loss = loss + weight * functional.binary_cross_entropy_with_logits(
+                maps[OUTPUTS.index(name)], torch.from_numpy(target).float()
+            )
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(weights, 3.0, foreach=True)
+        optimiser.step()
+        schedule.step()
     return readout.eval()
 
 
@@ -144,40 +127,32 @@ def teach(
     held_out: list[Example],
     work: Path,
     report: Callable[[str], None],
-) -> Tensor:
-    """Give every example the teacher's maps and features; return the centre bias."""
-    label_objects(gaze[::2], work)
-    lessons = []
-    for backbone, extra in ((SMALL, others), (LARGE, [])):
-        folder = work / backbone.name.split("/")[-1]
-        folder.mkdir(exist_ok=True)
-        if not (path := folder / "teacher.npz").exists():
-            extract_features(backbone, gaze + held_out + extra, folder)
-            made = _lessons(backbone, gaze, extra, held_out, folder, report)
-            with replacing(path) as scratch:
-                np.savez(scratch, allow_pickle=False, **made)
-        with np.load(path) as stored:
-            lessons.append(dict(stored))
-
-    def mean(key: str) -> np.ndarray:
-        return np.mean([lesson[key] for lesson in lessons if key in lesson], axis=0)
-
-    for example in gaze + others:
-        example.teacher_maps = mean(f"{example.key}.maps")
-        example.teacher_features = lessons[0][f"{example.key}.features"]
-    return torch.from_numpy(mean("centre"))
+) -> Labs:
+    """Give every example the teacher's maps and features; return what it learnt of the labs."""
+    label_objects(gaze[::DETECTED_ONE_IN], work)
+    if not (path := work / "teacher.npz").exists():
+        extract_features(gaze + held_out + others, work)
+        made = _lessons(gaze, others, held_out, work, report)
+        with replacing(path) as scratch:
+            np.savez(scratch, allow_pickle=False, **made)
+    labs = Labs().requires_grad_(False)
+    with np.load(path) as stored:
+        for example in gaze + others:
+            example.teacher_maps = stored[f"{example.key}.maps"]
+            example.teacher_features = stored[f"{example.key}.features"]
+        labs.load_state_dict({name: torch.from_numpy(stored[name]) for name in labs.state_dict()})
+    return labs
 
 
 @torch.no_grad()
 def _lessons(
-    backbone: Backbone,
     gaze: list[Example],
     others: list[Example],
     held_out: list[Example],
     work: Path,
     report: Callable[[str], None],
 ) -> dict[str, np.ndarray]:
-    sample = torch.cat([_tokens(e, work).flatten(0, 1)[::17].float() for e in gaze[::2]])
+    sample = torch.cat([_tokens(e, work).flatten(0, 1)[::17].clone() for e in gaze[::4]])
     mean, spread = sample.mean(0), sample.std(0)
     _, sizes, axes = torch.pca_lowrank((sample - mean) / spread, FEATURE_COMPONENTS, niter=4)
     # Half whitened, so that the first few components do not take all of the student's effort.
@@ -188,29 +163,16 @@ def _lessons(
     def ensemble(tokens: Tensor) -> Tensor:
         return torch.stack([member(tokens) for member in members]).mean(0)
 
-    for _ in range(backbone.readouts):
+    for seed in range(READOUTS):
         with torch.enable_grad():
-            members.append(_train_readout(Readout(mean.bfloat16(), spread.bfloat16()), gaze, work))
-        centre = torch.stack([member.centre for member in members]).mean(0)
-        report(
-            f"{backbone.name}, {len(members)} readouts: "
-            + held_out_bits(held_out, lambda e: ensemble(_tokens(e, work)), centre)
-        )
-    lessons = {"centre": centre.numpy()}
+            readout = Readout(mean, spread)
+            members.append(_train_readout(readout, Pool(gaze, GAZE_SET_SHARES), work, seed))
+        labs = Labs.mean([member.labs for member in members])
+        score = labs.describe(held_out, lambda e: ensemble(_tokens(e, work)))
+        report(f"teacher of {len(members)} readouts: {score}")
+    lessons = {name: values.numpy() for name, values in labs.state_dict().items()}
     for example in gaze + others:
-        tokens = _tokens(example, work).float()
+        tokens = _tokens(example, work)
         lessons[f"{example.key}.maps"] = ensemble(tokens).permute(1, 2, 0).contiguous().numpy()
         lessons[f"{example.key}.features"] = ((tokens - mean) / spread @ projection).half().numpy()
     return lessons
-
-
-def held_out_bits(
-    examples: list[Example], predict: Callable[[Example], Tensor], centre: Tensor
-) -> str:
-    bits = {
-        name: np.mean(
-            [float(gaze_bits(predict(e), centre, e)) for e in examples if e.dataset == name]
-        )
-        for name in GAZE_SETS
-    }
-    return ", ".join(f"{name} {value:.3f} bits" for name, value in bits.items())
