@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.guidance import memory, walk
 from gazeforage.guidance.compiled import compiled
+from gazeforage.guidance.density import TermSet
 from gazeforage.guidance.fixations import FIXATION_ROW, ONSET_ACTION, Fixations, positions
 from gazeforage.guidance.landscape import OBJECTS, Landscape, View
 from gazeforage.guidance.memory import Floats
@@ -78,7 +79,8 @@ def sample_scanpaths(
         if view and goes_on and eye.track[memory.INDEX] < plan.last_index[path]:
             landscape = view(grid.to_pixels(eye.track[[memory.X, memory.Y]]))
         rows = np.empty(1 if view else ROWS_AT_ONCE, FIXATION_ROW)
-        count = _fill(rows, prepared, eye, landscape.saliency, landscape.value, key, plan, progress)
+        maps = landscape.saliency, landscape.value
+        count = _fill(rows, prepared, eye, *maps, parameters.term_set, key, plan, progress)
         blocks.append(rows[:count])
     rows = np.concatenate(blocks, dtype=FIXATION_ROW)
     rows["x"], rows["y"] = grid.to_pixels(positions(rows)).T
@@ -92,6 +94,7 @@ def _fill(
     eye: walk.EyeArrays,
     saliency: Floats,
     value: Floats,
+    used: TermSet,
     key: np.uint64,
     plan: Plan,
     progress: Doubles,
@@ -115,17 +118,18 @@ def _fill(
             walk.deplete(prepared, eye, value)
             if given:
                 x, y = plan.given_cells[path, index, 0], plan.given_cells[path, index, 1]
-                onset += walk.move_to(prepared, eye, value, plan.given_actions[path, index], x, y)
+                action = plan.given_actions[path, index]
+                onset += walk.move_to(prepared, kind, eye, value, action, x, y)
             else:
                 action = walk.choose_action(prepared, kind, eye)
                 regime = 2 * action + walk.choose_landscape(prepared, kind, eye, action)
-                onset += walk.saccade(prepared, kind, regime, eye, saliency, value)
+                onset += walk.saccade(prepared, kind, regime, eye, saliency, value, used)
         if onset >= end_ms:
             progress[0], progress[1] = path + 1, 0
             continue
-        duration = walk.dwell(prepared, kind, eye, value)
-        if given and plan.given_ms[path, index] > 0:
-            duration = plan.given_ms[path, index]
+        duration = walk.dwell(
+            prepared, kind, eye, value, plan.given_ms[path, index] if given else 0.0
+        )
         row, x, y = rows[count], track[memory.X], track[memory.Y]
         row["observer"], row["index"], row["x"], row["y"] = plan.observers[path], index, x, y
         row["onset_ms"], row["duration_ms"] = onset, duration

@@ -12,7 +12,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from gazeforage.guidance import kernels, landscape, memory
-from gazeforage.guidance.compiled import compiled, dot, inlined, times
+from gazeforage.guidance.compiled import compiled, dot_over, float_of_bits, inlined
 from gazeforage.guidance.memory import Floats, Track
 
 Term = np.float32
@@ -81,9 +81,15 @@ TERMS = tuple(
     for name in group._fields
 )
 TERM_COUNT = len(TERMS)
-# Models with few parameters get by with these, and are fitted faster without the others.
-BASIC_TERMS = ("saliency", "value", "value_early", "object", "inhibition", "edge", "horizontal")
-_IS_BASIC = tuple(np.float32(term in BASIC_TERMS) for term in TERMS)
+_BASIC_TERMS = ("saliency", "value", "value_early", "object", "inhibition", "edge", "horizontal")
+_RARE_TERMS = (
+    *("saliency", "text", "face", "acuity_value", "acuity_surround"),
+    *("object", "same_object", "object_depletion"),
+)
+# The loops are compiled for each of these sets, and a model runs on the first that has its terms.
+TERM_SETS = (_BASIC_TERMS, tuple(term for term in TERMS if term not in _RARE_TERMS), TERMS)
+TermSet = tuple[int, ...]  # of length n for `TERM_SETS[n - 1]`, so that its type tells them apart
+_dot = dot_over([[TERMS.index(term) for term in terms] for terms in TERM_SETS])
 # A regime's number is twice its action plus its landscape.
 REGIMES = tuple(f"{a}_{w}" for a in memory.ACTIONS for w in landscape.LANDSCAPES)
 LOWEST_ENERGY = -40.0  # below the best cell's; anything lower has no probability
@@ -120,7 +126,7 @@ def origin_of(track: Track, objects: Floats, tables: Floats, columns: int) -> Sh
         np.uint64(reach - int(track[memory.LAST_Y])),
         np.float32(track[memory.HEADING_X]),
         np.float32(track[memory.HEADING_Y]),
-        np.float32(track[memory.INDEX] > 0),
+        np.float32(min(track[memory.INDEX], 1.0)),
         label if label > 0 else np.float32(-1),
         np.float32(columns / 2),
         np.float32(objects.shape[1] / 2),
@@ -128,11 +134,12 @@ def origin_of(track: Track, objects: Floats, tables: Floats, columns: int) -> Sh
 
 
 @inlined
-def _peaked(cosine: np.float32) -> np.float32:
-    """The 32nd power: a lobe 10 degrees wide on either side."""
-    for _ in range(5):
-        cosine *= cosine
-    return cosine
+def _peaked(square: np.float32) -> np.float32:
+    """A cosine's 32nd power, from its square: a lobe 10 degrees wide on either side."""
+    square = max(square, np.float32(0.25))  # keeps the powers clear of subnormal numbers
+    for _ in range(4):
+        square *= square
+    return square
 
 
 @inlined
@@ -154,12 +161,8 @@ def terms_at(
     acuity = tables[kernels.ACUITY, v, u]
     cos, sin = (column - at.column) * short, (row - at.row) * short
     turn = cos * at.heading_x + sin * at.heading_y
-    # The floor keeps high powers clear of subnormal numbers.
-    level, upright, aligned = (
-        _peaked(max(abs(cos), half)),
-        _peaked(max(abs(sin), half)),
-        _peaked(max(abs(turn), half)),
-    )
+    cos2, sin2, turn2 = cos * cos, sin * sin, turn * turn
+    cardinal, aligned = _peaked(max(cos2, sin2)), _peaked(turn2)
     across = (column + half) * (one / at.half_columns) - one
     down = (row + half) * (one / at.half_rows) - one
     worth, surround = value[landscape.LOG_MAP, y, x], value[landscape.SURROUND, y, x]
@@ -197,16 +200,16 @@ def terms_at(
     saccade = SaccadeTerms(
         length=length,
         short=short,
-        horizontal=cos * cos - half,
-        horizontal_length=(cos * cos - half) * length,
-        oblique=np.float32(4) * (cos * sin) * (cos * sin),
-        level=level,
-        upright=upright,
+        horizontal=cos2 - half,
+        horizontal_length=(cos2 - half) * length,
+        oblique=np.float32(4) * cos2 * sin2,
+        level=cardinal if cos2 > sin2 else zero,
+        upright=zero if cos2 > sin2 else cardinal,
         rightward=cos,
         downward=sin,
         momentum=turn,
         momentum_length=turn * length,
-        in_line=turn * turn,
+        in_line=turn2,
         straight_on=aligned if turn > zero else zero,
         straight_back=zero if turn > zero else aligned,
     )
@@ -225,10 +228,11 @@ def energy_at(
     objects: Floats,
     traces: Floats,
     tables: Floats,
+    used: TermSet,
 ) -> np.float32:
     terms = terms_at(y, x, at, saliency, value, objects, traces, tables)
     kernel = tables[np.uint64(action), at.table_y + y, at.table_x + x]
-    return kernel + dot(weights, terms) + value[landscape.PRIORITY, y, x]
+    return kernel + _dot(weights, terms, used) + value[landscape.PRIORITY, y, x]
 
 
 @inlined
@@ -258,29 +262,26 @@ def weigh_cells(
     columns: int,
     mass: Floats,
     rows_up_to: NDArray[np.float64],
-    basic: bool | None,
+    used: TermSet,
 ) -> float:
     """Fill `mass` with exp(energy) up to a factor and `rows_up_to` with its running sum by row.
 
-    Returns the log of the sum of exp(energy). Unless `basic` is None, only `BASIC_TERMS` may have
-    weights, and a version is compiled that never computes the others.
+    Returns the log of the sum of exp(energy). Only the terms that are `used` may have weights.
     """
     objects = value if regime % 2 else saliency
     at, fixed = origin_of(track, objects, tables, columns), to_fixed_tuple(weights, TERM_COUNT)
-    if basic is not None:
-        fixed = times(fixed, _IS_BASIC)
     rows, pitch = np.uint64(mass.shape[0]), np.uint64(mass.shape[1])
-    # A whole number near the top serves as well as the top, and its maximum vectorises.
-    whole_top = np.int32(landscape.FORBIDDEN)
     for y in range(rows):
         for x in range(pitch):
-            energy = energy_at(
-                y, x, at, regime // 2, fixed, saliency, value, objects, traces, tables
+            mass[y, x] = energy_at(
+                y, x, at, regime // 2, fixed, saliency, value, objects, traces, tables, used
             )
-            mass[y, x] = energy
-            whole_top = np.int32(max(whole_top, np.int32(energy)))
+    # A whole number near the top serves as well as the top, and its maximum vectorises. Within
+    # the loop above, it would make the compiler unroll that and run out of registers.
+    cells, whole_top = mass.reshape(-1), np.int32(landscape.FORBIDDEN)
+    for cell in range(np.uint64(len(cells))):
+        whole_top = np.int32(max(whole_top, np.int32(cells[cell])))
     top = np.float32(whole_top + 1)
-    cells = mass.reshape(-1)
     for cell in range(np.uint64(len(cells))):
         cells[cell] = _exp(cells[cell] - top)
     total = 0.0
@@ -295,12 +296,13 @@ def weigh_cells(
 
 @inlined
 def _exp(energy: np.float32) -> np.float32:
-    """exp for energies up to 0, by a series and seven squarings: libm's does not vectorise."""
-    z = max(energy, np.float32(LOWEST_ENERGY)) * np.float32(1 / 128)
-    power = np.float32(1 / 24) * z + np.float32(1 / 6)
-    power = ((power * z + np.float32(0.5)) * z + np.float32(1)) * z + np.float32(1)
-    for _ in range(7):
-        power *= power
+    """exp for energies up to 0, as a power of 2 times a polynomial: libm's does not vectorise."""
+    exponent = max(energy, np.float32(LOWEST_ENERGY)) * np.float32(1 / math.log(2))
+    whole = np.int32(exponent)
+    z = exponent - np.float32(whole)  # from -1 to 0, where the error is 3 in a million
+    low = np.float32(0.99999736) + np.float32(0.69302837) * z
+    high = np.float32(0.23933221) + np.float32(0.05306028) * z + np.float32(0.00676034) * (z * z)
+    power = (low + high * (z * z)) * float_of_bits(np.int32((whole + 127) << 23))
     return power if energy > np.float32(LOWEST_ENERGY) else np.float32(0)
 
 

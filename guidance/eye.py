@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gazeforage.guidance import memory, walk
+from gazeforage.guidance.density import TermSet
 from gazeforage.guidance.drift import TraceDrift
 from gazeforage.guidance.fixations import ACTION_NAMES, Fixation, as_rows
 from gazeforage.guidance.grid import Grid
@@ -134,7 +135,7 @@ class Eye:
         """Move to a point drawn from the density of that action and landscape. Returns the ms."""
         regime = 2 * ACTIONS.index(action) + LANDSCAPES.index(guide)
         travel_ms = walk.saccade(
-            self._prepared, self._kind, regime, self._arrays, landscape.saliency, landscape.value
+            self._prepared, self._kind, regime, self._arrays, *self._seen(landscape)
         )
         self.end_ms, self.guide = self.end_ms + travel_ms, guide
         self.fixation = self.fixation._replace(
@@ -154,15 +155,15 @@ class Eye:
                 if acting * guiding < NEGLIGIBLE:
                     continue
                 regime = 2 * action + guide
-                walk.weigh_regime(
-                    prepared, kind, regime, arrays, landscape.saliency, landscape.value
-                )
+                walk.weigh_regime(prepared, kind, regime, arrays, *self._seen(landscape))
                 chances += acting * guiding / arrays.rows_up_to[-1] * arrays.mass
         return chances[:, : self.grid.columns]
 
-    def dwell(self, landscape: Landscape) -> float:
-        """Draw a duration in ms for a fixation at the gaze."""
-        return walk.dwell(self._prepared, self._kind, self._arrays, landscape.value)
+    def dwell(self, landscape: Landscape, given_ms: float | None = None) -> float:
+        """Draw a duration in ms for a fixation at the gaze, or take a given one."""
+        value, wanted_ms = landscape.value, float(given_ms or 0)
+        drawn_ms = walk.dwell(self._prepared, self._kind, self._arrays, value, wanted_ms)
+        return drawn_ms if given_ms is None else given_ms
 
     def settle(self, landscape: Landscape, landing: Landing) -> Fixation:
         """Begin the fixation that the last saccade led to."""
@@ -173,9 +174,7 @@ class Eye:
             x=landing.x,
             y=landing.y,
             action=landing.action or self.fixation.action,
-            duration_ms=self.dwell(landscape)
-            if landing.duration_ms is None
-            else landing.duration_ms,
+            duration_ms=self.dwell(landscape, landing.duration_ms),
             proto_object=int(landscape.value[OBJECTS, int(track[memory.Y]), int(track[memory.X])]),
         )
         self.end_ms = NEVER_MS if landing.delayed else self.fixation.end_ms
@@ -242,7 +241,8 @@ class Eye:
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """Take up arrays of the shapes of `state`. Compiled code will trust the track's indices."""
         entries = state["track"][[memory.X, memory.Y, memory.LAST_X, memory.LAST_Y, memory.ACTION]]
-        bounds = (*(self.grid.columns, self.grid.rows) * 2, len(ACTIONS))
+        entries = np.append(entries, state["track"][memory.DURATION_CLASS] + memory.MIDDLE_CLASS)
+        bounds = (*(self.grid.columns, self.grid.rows) * 2, len(ACTIONS), memory.CLASSES)
         observer, index, x, y, onset_ms, duration_ms, action, label = state["fixation"].tolist()
         if not ((entries >= 0) & (entries < bounds)).all() or not 0 <= action < len(ACTION_NAMES):
             raise ValueError("its track is damaged")
@@ -259,6 +259,9 @@ class Eye:
             int(label),
         )
         self.end_ms, self._recovered_ms = state["clock_ms"].tolist()
+
+    def _seen(self, landscape: Landscape) -> tuple[Floats, Floats, TermSet]:
+        return landscape.saliency, landscape.value, self.parameters.term_set
 
     @property
     def _traces(self) -> Floats:

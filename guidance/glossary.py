@@ -52,6 +52,7 @@ _SHAPES = {
     ),
     "interval_s": ("mean interval", "s", "lets depletion fade more between two fixations"),
     "pause_ms": ("pause", "ms", "adds time between fixations, beyond the saccade itself"),
+    "pause_spread": ("spread of pauses", "log ms", "makes pauses more unequal, at the same mean"),
 }
 # Each term's name, and what a positive weight favours.
 _TERMS = {
@@ -95,6 +96,11 @@ _TERMS = {
     "to_feed": ("share of feeding", "feeding rather than flying"),
     "to_value": ("prior for the value landscape", "the value landscape rather than saliency"),
 }
+_TIMES = {
+    "duration": ("fixation duration", "log ms", "lengthens fixations"),
+    "spread": ("spread of durations", "log factor", "makes durations more unequal"),
+    "pause": ("length of pauses", "log factor", "lengthens the pause after a fixation"),
+}
 _POWERS = ("saliency", "value")  # the density holds these maps to the power of their weight
 _SCOPES = {
     "all": "",
@@ -112,6 +118,11 @@ _CONTEXTS = {
     "last_length": "after longer shifts",
     "last_short": "after a tiny shift",
     "last_turn": "after going straight on",
+    "recent_length": "after a run of longer shifts",
+    "last_duration": "after a longer fixation",
+    "recent_duration": "after a run of longer fixations",
+    "brief": "at the end of a very brief fixation",
+    "lasting": "at the end of a longer fixation",
     "value": "from places of higher value",
     "patch": "from richer patches",
     "face": "from a face",
@@ -136,10 +147,11 @@ def meaning_of(name: str) -> Meaning:
         return Meaning(words, unit, f"A larger value {effect}.")
     scope, row, context = locate(name)
     term, when = ROWS[row], _CONTEXTS[CONTEXTS[context]]
-    scopes = _LAST_ACTIONS if term in ("to_feed", "duration") else _SCOPES
+    scopes = _LAST_ACTIONS if term in ("to_feed", *_TIMES) else _SCOPES
     where = "".join(scopes[part] for part in scope.split("_")) + (when and f", {when}")
-    if term == "duration":
-        return Meaning(f"fixation duration{where}", "log ms", "A larger value lengthens fixations.")
+    if term in _TIMES:
+        words, unit, effect = _TIMES[term]
+        return Meaning(words + where, unit, f"A larger value {effect}.")
     words, favoured = _TERMS[term]
     unit = "power" if term in _POWERS else "log odds"
     return Meaning(words + where, unit, f"Above 0 it favours {favoured}; below 0, the opposite.")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -67,11 +68,24 @@ class Grid:
             values = cv2.resize(values, no_larger, interpolation=cv2.INTER_AREA)
         return cv2.resize(values, (self.columns, self.rows))
 
-    def spread_over_pixels(self, mass: NDArray[np.floating]) -> NDArray[np.float64]:
+    def spread_over_pixels(
+        self, mass: NDArray[np.floating], log: bool = False
+    ) -> NDArray[np.float64]:
         """Share each cell's probability among the pixels by the area that they have in common."""
-        return _overlap(self.height, self.rows) @ mass @ _overlap(self.width, self.columns).T
+        (down, rows), (across, columns) = (
+            _overlap(self.height, self.rows),
+            _overlap(self.width, self.columns),
+        )
+        distinct = down @ mass @ across.T
+        with np.errstate(divide="ignore"):
+            distinct = np.log(distinct) if log else distinct
+        return distinct.repeat(columns, axis=1).repeat(rows, axis=0)
 
 
-def _overlap(pixels: int, cells: int) -> NDArray[np.float64]:
-    edges = np.arange(pixels + 1)[:, None] * cells / pixels
-    return np.diff(np.clip(edges - np.arange(cells), 0, 1), axis=0)
+@lru_cache(maxsize=4)
+def _overlap(pixels: int, cells: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The share of each cell in each run of pixels that have the same, and the runs' lengths."""
+    covered = np.clip(np.arange(pixels + 1)[:, None] * cells - np.arange(cells) * pixels, 0, pixels)
+    shares = np.diff(covered, axis=0)
+    starts = np.flatnonzero(np.append(True, np.diff(shares, axis=0).any(axis=1)))
+    return shares[starts] / pixels, np.diff(starts, append=pixels)

@@ -1,19 +1,21 @@
-"""The likelihood of scanpaths. Actions, landscapes and the kind of observer are hidden."""
+"""The likelihood of scanpaths and of their durations.
+
+Actions, landscapes and the kind of observer are hidden, and so is any duration that is not known.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeforage.guidance import walk
-from gazeforage.guidance.density import BASIC_TERMS, TERMS
 from gazeforage.guidance.landscape import Landscape, View
 from gazeforage.guidance.memory import FEED, FLY
-from gazeforage.guidance.parameters import DURATION, WalkParameters
-from gazeforage.guidance.replay import ReplayedShifts, Variants, replay
+from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.guidance.replay import Recording, ReplayedShifts, Variants, replay
 
-_OTHER_TERMS = [term for term in TERMS if term not in BASIC_TERMS]
 _NO_VARIANTS = Variants(*(np.zeros((0,) * axes, np.float32) for axes in (4, 2, 4)))
 Doubles = NDArray[np.float64]
 
@@ -25,23 +27,27 @@ class Trials:
     landscape: Landscape
     saliencies: NDArray[np.float32]
     points: Doubles  # in cells
+    durations_ms: Doubles  # 0 where unknown
     views: NDArray[np.int64]  # which of `saliencies` each fixation saw; -1 is padding
     scored: NDArray[np.bool_]  # whether the shift away from each fixation counts
 
     @classmethod
     def of(cls, scanpaths: Sequence[Doubles], landscape: Landscape, view: View | None) -> "Trials":
-        """`scanpaths` are (n, 2) arrays of pixels, from the fixation at onset on."""
+        """`scanpaths` have rows of x and y in pixels, and perhaps ms, from the onset on."""
         lengths = np.array([len(path) for path in scanpaths])[:, None]
         steps = np.arange(lengths.max())
-        pixels, real = np.concatenate(scanpaths), steps < lengths
+        pixels, real = np.concatenate([path[:, :2] for path in scanpaths]), steps < lengths
         points, views = np.zeros((*real.shape, 2)), np.where(real, 0, -1)
         points[real] = landscape.grid.to_cells(pixels)
+        durations_ms = np.zeros(real.shape)
+        for row, path in zip(durations_ms, scanpaths, strict=True):
+            row[: len(path)] = np.fmax(path[:, 2], 0) if path.shape[1] > 2 else 0
         saliencies = landscape.saliency[None]
         if view:
             distinct, which = np.unique(pixels, axis=0, return_inverse=True)
             views[real] = which.ravel()  # NumPy 2.0.0 gives it a second axis
             saliencies = np.stack([view(gaze).saliency for gaze in distinct])
-        return cls(landscape, saliencies, points, views, steps < lengths - 1)
+        return cls(landscape, saliencies, points, durations_ms, views, steps < lengths - 1)
 
     def shift_lengths_deg(self) -> Doubles:
         """(scanpaths, fixations - 1), padding included."""
@@ -49,9 +55,12 @@ class Trials:
 
     def take(self, which: NDArray[np.int64 | np.bool_]) -> "Trials":
         """Some of the scanpaths, by their numbers or by a mask."""
-        return replace(
-            self, points=self.points[which], views=self.views[which], scored=self.scored[which]
-        )
+        arrays = ("points", "durations_ms", "views", "scored")
+        return replace(self, **{name: getattr(self, name)[which] for name in arrays})
+
+    def unscored(self) -> "Trials":
+        """The same scanpaths, whose shifts move the eye but are not weighed."""
+        return replace(self, scored=np.zeros_like(self.scored))
 
 
 def replay_shifts(
@@ -61,31 +70,39 @@ def replay_shifts(
     variants: Variants | None = None,
     replayed: ReplayedShifts | None = None,
 ) -> tuple[ReplayedShifts, walk.EyeArrays]:
-    """Replay each scanpath as one kind of observer, into new arrays or into `replayed`."""
-    grid, replayed = trials.landscape.grid, replayed or ReplayedShifts.empty(trials.views.shape)
+    """Replay each scanpath as one kind of observer or, if `kinds` has rows, as each in its row.
+
+    The result goes into new arrays, or into `replayed`.
+    """
+    grid, size = trials.landscape.grid, (kinds.size, trials.views.shape[1])
+    replayed = replayed or ReplayedShifts.empty(size)
     prepared, eye = walk.prepare(parameters, grid), walk.eye_arrays(grid)
     eye.stream[0] = hash(float(trials.points.sum())) % 2**63
+    arrays = trials.points, trials.durations_ms, trials.views, trials.scored
+    recording = Recording._make(map(np.ascontiguousarray, (*arrays, kinds.reshape(len(kinds), -1))))
     replay(
         prepared,
         eye,
         trials.saliencies,
         trials.landscape.value,
-        trials.points,
-        trials.views,
-        trials.scored,
-        kinds,
+        parameters.term_set,
+        recording,
         variants or _NO_VARIANTS,
         replayed,
-        None if parameters.uses(*_OTHER_TERMS) else True,
     )
     return replayed, eye
 
 
+def choices_by_class(classes: Doubles, to_feed: Doubles, to_value: Doubles) -> Doubles:
+    """(..., class, last action, action, landscape): the others' chance, given the last action."""
+    action = np.stack([to_feed, 1 - to_feed], -1) * classes[..., None, None]
+    landscape = np.stack([1 - to_value, to_value], -1)
+    return action[..., None] * landscape[..., None, :, :]
+
+
 def _transitions(replayed: ReplayedShifts) -> Doubles:
     """(scanpaths, fixations, last action, action, landscape)."""
-    action = np.stack([replayed.to_feed, 1 - replayed.to_feed], -1)
-    landscape = np.stack([1 - replayed.to_value, replayed.to_value], -1)
-    return action[..., None] * landscape[:, :, None]
+    return choices_by_class(replayed.classes, replayed.to_feed, replayed.to_value).sum(2)
 
 
 def forward(replayed: ReplayedShifts) -> tuple[Doubles, Doubles, Doubles]:
@@ -106,43 +123,53 @@ def forward(replayed: ReplayedShifts) -> tuple[Doubles, Doubles, Doubles]:
 def _as_every_kind(
     parameters: WalkParameters, trials: Trials
 ) -> tuple[ReplayedShifts, walk.EyeArrays]:
-    count = len(parameters.observers)
-    scanpaths, kinds = np.indices((len(trials.views), count)).reshape(2, -1)
-    return replay_shifts(parameters, trials.take(scanpaths), kinds)
+    kinds = np.tile(np.arange(len(parameters.observers)), (len(trials.views), 1))
+    return replay_shifts(parameters, trials, kinds)
 
 
-def _with_distinct_kinds(parameters: WalkParameters) -> WalkParameters:
-    """Kinds that differ only in their durations look at the same places, so one stands for all."""
-    spatial = parameters.weights[:, :, :DURATION]
-    if len(spatial) > 1 and (spatial == spatial[0]).all():
-        return replace(parameters, observers=parameters.observers[:1])
-    return parameters
+class Bits(NamedTuple):
+    """As (scanpaths, fixations), what the shift away from each fixation gains over a uniform
+    density, and what its duration gains over one that is uniform in its logarithm."""
+
+    shifts: Doubles
+    durations: Doubles
+
+
+def bits_in_turn(parameters: WalkParameters, trials: Trials) -> Bits:
+    """Each duration and each shift of unknown observers, given all that came before it."""
+    replayed, _ = _as_every_kind(parameters, trials)
+    in_turn = np.stack([replayed.duration_gain, forward(replayed)[0]], -1)
+    so_far = in_turn.reshape(len(trials.views), len(parameters.observers), -1).cumsum(2)
+    nats = np.diff(np.logaddexp.reduce(so_far, 1), prepend=np.log(so_far.shape[1]))
+    grid = trials.landscape.grid
+    shifts = nats[:, 1::2] + np.log(grid.rows * grid.columns)
+    return Bits(shifts / np.log(2), nats[:, ::2] / np.log(2))
 
 
 def bits_over_uniform(parameters: WalkParameters, trials: Trials) -> Doubles:
     """What each scored shift of unknown observers gains over a uniform density."""
-    parameters = _with_distinct_kinds(parameters)
-    steps = forward(_as_every_kind(parameters, trials)[0])[0]
-    so_far = steps.reshape(len(trials.views), len(parameters.observers), -1).cumsum(2)
-    log_chance = np.diff(np.logaddexp.reduce(so_far, 1), prepend=np.log(so_far.shape[1]))
-    grid = trials.landscape.grid
-    return (log_chance[trials.scored] + np.log(grid.rows * grid.columns)) / np.log(2)
+    return bits_in_turn(parameters, trials).shifts[trials.scored]
+
+
+def _kind_chances(replayed: ReplayedShifts, steps: Doubles) -> Doubles:
+    evidence = (steps + replayed.duration_gain).sum(1)
+    return np.exp(evidence - np.logaddexp.reduce(evidence))
 
 
 def next_cell_chances(parameters: WalkParameters, history: Trials) -> Doubles:
     """(rows, columns): where the gaze goes after the one scanpath in `history`."""
-    parameters = _with_distinct_kinds(parameters)
     replayed, eye = _as_every_kind(parameters, history)
     steps, belief, _ = forward(replayed)
-    evidence = steps.sum(1)
-    kinds = np.exp(evidence - np.logaddexp.reduce(evidence))
+    kinds = _kind_chances(replayed, steps)
     regimes = np.einsum("k,ka,kabl->kbl", kinds, belief[:, -1], _transitions(replayed)[:, -1])
     grid, value = history.landscape.grid, history.landscape.value
     prepared, saliency = walk.prepare(parameters, grid), history.saliencies[history.views[0, -1]]
     chances = np.zeros(eye.mass.shape)
-    for (kind, regime), share in np.ndenumerate(regimes.reshape(len(kinds), -1)):
-        walk.weigh_regime(prepared, kind, regime, eye, saliency, value)
-        chances += share / eye.rows_up_to[-1] * eye.mass
+    for regime, shares in enumerate(regimes.reshape(len(kinds), -1).T):
+        for kind, share in enumerate(np.bincount(parameters.first_alike[regime], shares)):
+            if share:
+                walk.weigh_regime(prepared, kind, regime, eye, saliency, value, parameters.term_set)
+                chances += share / eye.rows_up_to[-1] * eye.mass
     return chances[:, : grid.columns]
 
 
@@ -153,9 +180,9 @@ def draw_hidden(
 
     `shares` is (draws, fixations + 1) of uniform numbers. The actions are sampled backwards.
     """
-    steps, belief, moves = forward(_as_every_kind(parameters, history)[0])
-    evidence = steps.sum(1)
-    up_to = np.exp(evidence - evidence.max()).cumsum()
+    replayed, _ = _as_every_kind(parameters, history)
+    steps, belief, moves = forward(replayed)
+    up_to = _kind_chances(replayed, steps).cumsum()
     kinds = np.searchsorted(up_to, shares[:, -1] * up_to[-1])
     actions = np.empty((len(shares), steps.shape[1]), np.int64)
     odds = belief[kinds, -1]

@@ -13,7 +13,15 @@ from gazeforage.guidance.landscape import DWELL, FACE, LOG_MAP, OBJECTS, REACH, 
 # The track. Positions are in cells; the heading is the last shift's unit vector.
 X, Y, LAST_X, LAST_Y, HEADING_X, HEADING_Y, LENGTH_DEG, TURN, INDEX, STAY, ACTION = range(11)
 FINDS = 11  # how many shifts have landed on a proto-object of value
-TRACK_SIZE = 12
+# Logarithms, 0 where typical or unknown. The recent ones are averages that forget.
+RECENT_LENGTH, LAST_DURATION, RECENT_DURATION = range(12, 15)
+DURATION_CLASS = 15  # of this fixation, counted from the middle one
+TRACK_SIZE = 16
+RECENT_SHARE = 0.2  # the newest value's, in such an average
+TYPICAL_DURATION_MS = 200.0
+# Equal shares of the durations that a fixation could have had, each with its mean normal score.
+CLASS_SCORES = (-1.4, -0.53, 0.0, 0.53, 1.4)
+CLASSES, MIDDLE_CLASS = len(CLASS_SCORES), len(CLASS_SCORES) // 2
 FEED, FLY = range(2)
 ACTIONS = ("feed", "fly")
 # The traces: fields that each fixation adds to, and that fade with time.
@@ -31,6 +39,16 @@ class HistoryContext(NamedTuple):
     last_length: float
     last_short: float
     last_turn: float
+    recent_length: float
+
+
+class TimeContext(NamedTuple):
+    """How long earlier fixations took, and this one's class of duration."""
+
+    last_duration: float
+    recent_duration: float
+    brief: float
+    lasting: float
 
 
 class PlaceContext(NamedTuple):
@@ -46,8 +64,10 @@ class PlaceContext(NamedTuple):
     dwell: float
 
 
-# What is known at a fixation. Any weight can depend linearly on any of these.
-CONTEXTS = HistoryContext._fields + PlaceContext._fields
+# What is known at a fixation. A weight can depend linearly on these.
+CONTEXTS = HistoryContext._fields + TimeContext._fields + PlaceContext._fields
+EARLIER_DURATIONS, CLASS_CONTEXTS = TimeContext._fields[:2], TimeContext._fields[2:]
+_BRIEF, _LASTING = map(CONTEXTS.index, CLASS_CONTEXTS)
 
 # People hardly look at emptier places, and weights extrapolated there can change their sign.
 LOWEST_LOG_VALUE = -2.5
@@ -80,7 +100,35 @@ def move(track: Track, value: Floats, cell_deg: float, x: float, y: float) -> No
     track[HEADING_X], track[HEADING_Y] = dx / length, dy / length
     track[LAST_X], track[LAST_Y], track[X], track[Y] = track[X], track[Y], x, y
     track[LENGTH_DEG] = length * cell_deg
+    track[RECENT_LENGTH] += RECENT_SHARE * (_log_length(track) - track[RECENT_LENGTH])
     track[INDEX] += 1
+
+
+@inlined
+def _log_length(track: Track) -> float:
+    return math.log((track[LENGTH_DEG] + 0.5) / (TYPICAL_SHIFT_DEG + 0.5))
+
+
+@inlined
+def class_of(share: float) -> int:
+    """The class of the duration at that quantile, counted from 0."""
+    return min(int(share * CLASSES), CLASSES - 1)
+
+
+@inlined
+def note_duration(track: Track, duration_ms: float, share: float) -> None:
+    """Record how long this fixation lasts (0 if unknown), and which quantile that is."""
+    track[DURATION_CLASS] = class_of(share) - MIDDLE_CLASS
+    known = duration_ms > 0 and track[INDEX] > 0  # the time at onset is a latency
+    track[LAST_DURATION] = math.log(duration_ms / TYPICAL_DURATION_MS) if known else 0
+    track[RECENT_DURATION] += RECENT_SHARE * (track[LAST_DURATION] - track[RECENT_DURATION])
+
+
+@compiled
+def set_class(context: NDArray[np.float64], number: int) -> None:
+    """Fill in the `CLASS_CONTEXTS` for a class of duration, counted from 0."""
+    context[_BRIEF] = (number == 0) - 1 / CLASSES
+    context[_LASTING] = CLASS_SCORES[number]
 
 
 @compiled
@@ -113,10 +161,12 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
         first=np.float64(index == 0),
         second=np.float64(index == 1),
         early=math.exp(-index / 4),
-        last_length=math.log((track[LENGTH_DEG] + 0.5) / (TYPICAL_SHIFT_DEG + 0.5)),
+        last_length=_log_length(track),
         last_short=math.exp(-track[LENGTH_DEG]),
         last_turn=track[TURN],
+        recent_length=track[RECENT_LENGTH],
     )
+    time = TimeContext(track[LAST_DURATION], track[RECENT_DURATION], 0.0, 0.0)
     place = PlaceContext(
         value=(max(value[LOG_MAP, row, column], LOWEST_LOG_VALUE) - 1.5) / 2,
         patch=max(value[SURROUND, row, column], LOWEST_LOG_VALUE) - 1,
@@ -127,6 +177,7 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
         reach=np.float64(value[REACH, row, column]),
         dwell=np.float64(value[DWELL, row, column]),
     )
-    known = history[:] + place[:]
+    known = history[:] + time[:] + place[:]
     for position in range(len(known)):
         context[position] = known[position]
+    set_class(context, int(track[DURATION_CLASS]) + MIDDLE_CLASS)

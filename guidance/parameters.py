@@ -13,14 +13,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeforage.guidance.density import REGIMES, TERM_COUNT, TERMS
+from gazeforage.guidance.density import REGIMES, TERM_COUNT, TERM_SETS, TERMS, TermSet
 from gazeforage.guidance.landscape import LANDSCAPES
-from gazeforage.guidance.memory import ACTIONS, CONTEXTS, FEED, FLY
+from gazeforage.guidance.memory import (
+    ACTIONS,
+    CLASS_CONTEXTS,
+    CONTEXTS,
+    EARLIER_DURATIONS,
+    FEED,
+    FLY,
+)
 
 # Rows after the terms: the log odds of feeding (scope: the last action), the log odds of
-# choosing the value landscape (scope: this action), and the log duration in ms.
-ROWS = (*TERMS, "to_feed", "to_value", "duration")
-TO_FEED, TO_VALUE, DURATION = range(TERM_COUNT, TERM_COUNT + 3)
+# choosing the value landscape (scope: this action), the mean log duration in ms, and the logs of
+# factors on the log durations' spread and on the pause (scope of these three: the last action).
+CHOICES, TIMES = ("to_feed", "to_value"), ("duration", "spread", "pause")
+ROWS = (*TERMS, *CHOICES, *TIMES)
+TO_FEED, TO_VALUE, DURATION, SPREAD, PAUSE = range(TERM_COUNT, len(ROWS))
+# Durations reach the places only through the class and the choices. Where they were not recorded,
+# the likelihood can therefore sum over them exactly, and with no further pass over the cells.
+ROWS_OF_CONTEXT = dict.fromkeys(CLASS_CONTEXTS, CHOICES) | dict.fromkeys(EARLIER_DURATIONS, TIMES)
 SCOPES = {
     "all": tuple(range(len(REGIMES))),
     **{
@@ -56,6 +68,7 @@ RECOVERY_SHAPES = {
 TIMING_SHAPES = {
     "interval_s": Shape(0.3, 0.01, 10.0),  # how far depletion's clock moves at each fixation
     "pause_ms": Shape(0.0, 0.0, 2000.0),  # between fixations, beyond the saccade itself
+    "pause_spread": Shape(0.0, 0.0, 2.0),  # the standard deviation of its logarithm
 }
 YIELD_COUNT = "yield_count"  # what each look adds to one of the Beta's counts
 SHAPES = KERNEL_SHAPES | RECOVERY_SHAPES | TIMING_SHAPES | {YIELD_COUNT: Shape(0.0, 0.0, 100.0)}
@@ -88,6 +101,11 @@ def locate(name: str) -> Place:
                 f"unknown parameter {name!r}: a name is one of {', '.join(SHAPES)}, or "
                 f"scope.term@context, where {part!r} should be one of {', '.join(known)}"
             )
+    if term not in ROWS_OF_CONTEXT.get(context, ROWS):
+        raise ValueError(
+            f"unknown parameter {name!r}: @{context} goes only with "
+            f"{', '.join(ROWS_OF_CONTEXT[context])}"
+        )
     return Place(scope, ROWS.index(term), CONTEXTS.index(context or "always"))
 
 
@@ -166,6 +184,26 @@ class WalkParameters:
     def uses(self, *terms: str) -> bool:
         """Whether any of these terms has a weight."""
         return bool(self.weights[:, :, [TERMS.index(term) for term in terms]].any())
+
+    @cached_property
+    def term_set(self) -> TermSet:
+        """The smallest of `TERM_SETS` that has all terms with a weight."""
+        used = {term for term in TERMS if self.uses(term)}
+        return (0,) * next(n for n, terms in enumerate(TERM_SETS, 1) if used <= {*terms})
+
+    @cached_property
+    def first_alike(self) -> NDArray[np.int64]:
+        """(regimes, observers): the first kind of observer that weighs the terms as this does."""
+        terms = self.weights[:, :, :TERM_COUNT].swapaxes(0, 1)
+        firsts = []
+        for tables in terms:
+            seen: dict[bytes, int] = {}
+            firsts.append([seen.setdefault(t.tobytes(), kind) for kind, t in enumerate(tables)])
+        return np.array(firsts)
+
+    @cached_property
+    def chooses_by_duration(self) -> bool:
+        return bool(self.weights[..., [CONTEXTS.index(name) for name in CLASS_CONTEXTS]].any())
 
     @cached_property
     def guides(self) -> tuple[str, ...]:

@@ -117,13 +117,14 @@ def kept_off_zeros(points: Doubles, priority: Priority | None, grid: Grid) -> Do
     return points
 
 
-def spread_off_zeros(chances: Doubles, priority: Priority | None, grid: Grid) -> Doubles:
+def log_density_off_zeros(chances: Doubles, priority: Priority | None, grid: Grid) -> Doubles:
     """Each cell's probability shared among its pixels, as `kept_off_zeros` shares its landings."""
     if priority is None or not priority.masks:
-        return grid.spread_over_pixels(chances)
+        return grid.spread_over_pixels(chances, log=True)
     allowed = np.ones((grid.height, grid.width))
     for mask in priority.masks:
         allowed *= cv2.resize(mask.astype(float), allowed.shape[::-1], interpolation=cv2.INTER_AREA)
     shares = cv2.resize(allowed, (grid.columns, grid.rows), interpolation=cv2.INTER_AREA)
     density = grid.spread_over_pixels(chances / np.maximum(shares, 1e-6)) * allowed
-    return density / density.sum()
+    with np.errstate(divide="ignore"):
+        return np.log(density / density.sum())

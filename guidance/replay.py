@@ -7,11 +7,12 @@ import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
-from gazeforage.guidance import memory, walk
+from gazeforage.guidance import memory, timing, walk
 from gazeforage.guidance.compiled import compiled, inlined
 from gazeforage.guidance.density import (
     REGIMES,
     TERM_COUNT,
+    TermSet,
     cell_at_quantile,
     energy_at,
     origin_of,
@@ -19,15 +20,16 @@ from gazeforage.guidance.density import (
     weigh_terms,
 )
 from gazeforage.guidance.landscape import FORBIDDEN
-from gazeforage.guidance.memory import Floats
+from gazeforage.guidance.memory import CLASSES, MIDDLE_CLASS, Floats
 from gazeforage.guidance.parameters import TO_FEED, TO_VALUE
 from gazeforage.guidance.streams import uniform
 
 REGIME_COUNT = len(REGIMES)
 SLOPE_SAMPLES = 12
 # A regime that explains a shift so much worse than another is not summed over the cells. Slopes,
-# which are noisy anyway, are left out from half of that.
-NEGLIGIBLE_NATS = 14.0
+# which are noisy anyway, are left out sooner.
+NEGLIGIBLE_NATS, SLOPE_NATS = 14.0, 7.0
+UNKNOWN = 1e9  # no log chance
 
 
 class ReplayedShifts(NamedTuple):
@@ -35,8 +37,10 @@ class ReplayedShifts(NamedTuple):
 
     context: NDArray[np.float64]  # (..., contexts)
     log_chance: NDArray[np.float64]  # (..., regimes): of the cell that came next
-    to_feed: NDArray[np.float64]  # (..., last action)
-    to_value: NDArray[np.float64]  # (..., action)
+    duration_gain: NDArray[np.float64]  # `timing.log_gain` of the fixation's duration, or 0
+    classes: NDArray[np.float64]  # (..., classes of duration): the chance of each
+    to_feed: NDArray[np.float64]  # (..., classes, last action)
+    to_value: NDArray[np.float64]  # (..., classes, action)
     prior_to_value: NDArray[np.float64]  # the same before any look has yielded something
     slopes: Floats  # (..., regimes, terms + variants): of `log_chance`; or empty
 
@@ -47,11 +51,23 @@ class ReplayedShifts(NamedTuple):
         return cls(
             np.zeros((*size, len(memory.CONTEXTS))),
             np.zeros((*size, REGIME_COUNT)),
-            np.full((*size, 2), 0.5),
-            np.full((*size, 2), 0.5),
-            np.full((*size, 2), 0.5),
+            np.zeros(size),
+            np.full((*size, CLASSES), 1 / CLASSES),
+            np.full((*size, CLASSES, 2), 0.5),
+            np.full((*size, CLASSES, 2), 0.5),
+            np.full((*size, CLASSES, 2), 0.5),
             np.zeros(slopes, np.float32),
         )
+
+
+class Recording(NamedTuple):
+    """The arrays of `likelihood.Trials`, and (scanpaths, replays): the kinds to replay each as."""
+
+    points: NDArray[np.float64]
+    durations_ms: NDArray[np.float64]
+    views: NDArray[np.int64]
+    scored: NDArray[np.bool_]
+    kinds: NDArray[np.int64]
 
 
 class Variants(NamedTuple):
@@ -71,18 +87,19 @@ def replay(
     eye: walk.EyeArrays,
     saliencies: Floats,
     value: Floats,
-    points: NDArray[np.float64],
-    views: NDArray[np.int64],
-    scored: NDArray[np.bool_],
-    kinds: NDArray[np.int64],
+    used: TermSet,
+    recording: Recording,
     variants: Variants,
     replayed: ReplayedShifts,
-    basic: bool | None,
 ) -> None:
-    """`points` is (scanpaths, fixations, 2) in cells. `views` picks each fixation's saliency, and
-    is -1 past a scanpath's end. The eye is left as it was ready for the last shift.
+    """Fill a row of `replayed` for each replay of each scanpath.
+
+    The eye is left as it was ready for the last shift.
     """
-    track = eye.track
+    points, durations_ms, views, scored, kinds = recording
+    track, replays = eye.track, kinds.shape[1]
+    # What the last pass over the cells had and gave in each regime, for kinds that are alike there.
+    passed, passed_chance = np.zeros((REGIME_COUNT, TERM_COUNT), np.float32), np.zeros(REGIME_COUNT)
     for path in range(len(points)):
         memory.begin(track, eye.traces, points[path, 0, 0], points[path, 0, 1])
         for variant in range(len(variants.traces)):
@@ -98,47 +115,95 @@ def replay(
             for variant in range(len(variants.traces)):
                 tables, kept = variants.tables[variant], variants.kept[variant]
                 memory.deplete(variants.traces[variant], track, value, tables, kept)
-            for known in range(len(eye.context)):
-                replayed.context[path, step, known] = eye.context[known]
-            kind, saliency = kinds[path], saliencies[views[path, step]]
-            to_feed, to_value = replayed.to_feed[path, step], replayed.to_value[path, step]
-            for action in range(2):
-                prior = walk.chance_of(prepared, kind, TO_VALUE, action, eye)
-                replayed.prior_to_value[path, step, action] = prior
-                to_value[action] = walk.chance_of_value(prepared, prior, track)
-                to_feed[action] = walk.chance_of(prepared, kind, TO_FEED, action, eye)
-            if not scored[path, step]:
-                continue
-            gaze = int(track[memory.X]), int(track[memory.Y])
-            cell = int(points[path, step + 1, 0]), int(points[path, step + 1, 1])
-            explained = FORBIDDEN
-            for regime in range(REGIME_COUNT - 1, -1, -1):  # flights first: they reach any cell
-                least, most = _log_priors(regime, to_feed, to_value)
-                weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
-                energy = _energy(cell, regime, eye, saliency, value, prepared)
-                # The sum over all cells is at least that cell's mass, and at least the gaze's.
-                log_chance = min(energy - _energy(gaze, regime, eye, saliency, value, prepared), 0)
-                if log_chance + most > explained - NEGLIGIBLE_NATS:
-                    log_total = walk.weigh_regime(
-                        prepared, kind, regime, eye, saliency, value, basic
-                    )
-                    log_chance = energy - log_total
-                    explained = max(explained, log_chance + least)
-                    if len(replayed.slopes) and log_chance + most > explained - NEGLIGIBLE_NATS / 2:
-                        slopes = replayed.slopes[path, step, regime]
-                        _note_slopes(cell, regime, eye, saliency, value, prepared, variants, slopes)
-                replayed.log_chance[path, step, regime] = log_chance
+            saliency, duration_ms = saliencies[views[path, step]], durations_ms[path, step]
+            for regime in range(REGIME_COUNT):
+                passed_chance[regime] = UNKNOWN
+            for number in range(replays):
+                kind, row = kinds[path, number], path * replays + number
+                _note_choices(prepared, kind, eye, duration_ms, replayed, row, step)
+                if not scored[path, step]:
+                    continue
+                gaze = int(track[memory.X]), int(track[memory.Y])
+                cell = int(points[path, step + 1, 0]), int(points[path, step + 1, 1])
+                explained = FORBIDDEN
+                for regime in range(REGIME_COUNT - 1, -1, -1):  # flights first: they reach any cell
+                    least, most = _log_priors(regime, replayed, row, step)
+                    weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
+                    if _renew(passed[regime], eye.weights):
+                        passed_chance[regime] = UNKNOWN
+                    log_chance = passed_chance[regime]
+                    if log_chance == UNKNOWN:
+                        seen = saliency, value
+                        energy = _energy(cell, regime, eye, seen, prepared, used)
+                        # The sum over all cells is at least that cell's mass, and the gaze's.
+                        log_chance = min(
+                            energy - _energy(gaze, regime, eye, seen, prepared, used), 0
+                        )
+                        if log_chance + most > explained - NEGLIGIBLE_NATS:
+                            log_chance = passed_chance[regime] = energy - walk.weigh_regime(
+                                prepared, kind, regime, eye, saliency, value, used
+                            )
+                        if len(replayed.slopes) and log_chance + most > explained - SLOPE_NATS:
+                            slopes = replayed.slopes[row, step, regime]
+                            _note_slopes(cell, regime, eye, seen, prepared, used, variants, slopes)
+                    if passed_chance[regime] != UNKNOWN:
+                        explained = max(explained, log_chance + least)
+                    replayed.log_chance[row, step, regime] = log_chance
+            memory.note_duration(track, duration_ms, 0.5)
 
 
 @inlined
-def _log_priors(
-    regime: int, to_feed: NDArray[np.float64], to_value: NDArray[np.float64]
-) -> tuple[float, float]:
+def _renew(kept: Floats, weights: Floats) -> bool:
+    """Copy the weights, and say whether any was new."""
+    changed = False
+    for term in range(TERM_COUNT):
+        changed |= kept[term] != weights[term]
+        kept[term] = weights[term]
+    return changed
+
+
+@compiled
+def _note_choices(
+    prepared: walk.PreparedWalk,
+    kind: int,
+    eye: walk.EyeArrays,
+    duration_ms: float,
+    replayed: ReplayedShifts,
+    row: int,
+    step: int,
+) -> None:
+    """Note the context, the duration's chance, and the choices in each class that it may have."""
+    for known in range(len(eye.context)):
+        replayed.context[row, step, known] = eye.context[known]
+    own_class = -1 if prepared.chooses_by_duration else MIDDLE_CLASS
+    if duration_ms > 0:
+        law = walk.duration_law(prepared, kind, eye)
+        replayed.duration_gain[row, step] = timing.log_gain(law, duration_ms)
+        own_class = memory.class_of(timing.share_below(law, duration_ms))
+    for number in range(CLASSES):
+        if own_class >= 0:
+            replayed.classes[row, step, number] = number == own_class
+            if number != own_class:
+                continue
+        memory.set_class(eye.context, number)
+        for action in range(2):
+            prior = walk.chance_of(prepared, kind, TO_VALUE, action, eye)
+            at = row, step, number, action
+            replayed.prior_to_value[at] = prior
+            replayed.to_value[at] = walk.chance_of_value(prepared, prior, eye.track)
+            replayed.to_feed[at] = walk.chance_of(prepared, kind, TO_FEED, action, eye)
+
+
+@inlined
+def _log_priors(regime: int, replayed: ReplayedShifts, row: int, step: int) -> tuple[float, float]:
     """The lower and the higher of a regime's log chances after either action."""
-    action = regime // 2
-    landscape = to_value[action] if regime % 2 else 1 - to_value[action]
-    first, second = abs(action - to_feed[0]), abs(action - to_feed[1])
-    return math.log(landscape * min(first, second)), math.log(landscape * max(first, second))
+    action, after_feed, after_flight = regime // 2, 0.0, 0.0
+    for number in range(CLASSES):
+        to_value = replayed.to_value[row, step, number, action]
+        share = replayed.classes[row, step, number] * (to_value if regime % 2 else 1 - to_value)
+        after_feed += share * abs(action - replayed.to_feed[row, step, number, 0])
+        after_flight += share * abs(action - replayed.to_feed[row, step, number, 1])
+    return math.log(min(after_feed, after_flight)), math.log(max(after_feed, after_flight))
 
 
 @compiled
@@ -146,16 +211,27 @@ def _energy(
     cell: tuple[int, int],
     regime: int,
     eye: walk.EyeArrays,
-    saliency: Floats,
-    value: Floats,
+    seen: tuple[Floats, Floats],
     prepared: walk.PreparedWalk,
+    used: TermSet,
 ) -> float:
+    saliency, value = seen
     objects = value if regime % 2 else saliency
     at = origin_of(eye.track, objects, prepared.tables, prepared.columns)
     x, y, weights = np.uint64(cell[0]), np.uint64(cell[1]), to_fixed_tuple(eye.weights, TERM_COUNT)
     return float(
         energy_at(
-            y, x, at, regime // 2, weights, saliency, value, objects, eye.traces, prepared.tables
+            y,
+            x,
+            at,
+            regime // 2,
+            weights,
+            saliency,
+            value,
+            objects,
+            eye.traces,
+            prepared.tables,
+            used,
         )
     )
 
@@ -165,9 +241,9 @@ def _note_slopes(
     cell: tuple[int, int],
     regime: int,
     eye: walk.EyeArrays,
-    saliency: Floats,
-    value: Floats,
+    seen: tuple[Floats, Floats],
     prepared: walk.PreparedWalk,
+    used: TermSet,
     variants: Variants,
     slopes: Floats,
 ) -> None:
@@ -175,6 +251,7 @@ def _note_slopes(
 
     With a random offset that mean is unbiased, and far cheaper than a sum over all cells.
     """
+    saliency, value = seen
     objects = value if regime % 2 else saliency
     at = origin_of(eye.track, objects, prepared.tables, prepared.columns)
     weights, action = to_fixed_tuple(eye.weights, TERM_COUNT), regime // 2
@@ -190,12 +267,14 @@ def _note_slopes(
         for term in range(TERM_COUNT):
             slopes[term] += shares[sample] * terms[term]
         energies[sample] = energy_at(
-            y, x, at, action, weights, saliency, value, objects, eye.traces, prepared.tables
+            y, x, at, action, weights, saliency, value, objects, eye.traces, prepared.tables, used
         )
     for variant in range(len(variants.tables)):
         traces = variants.traces[variant] if variant < len(variants.traces) else eye.traces
         tables = variants.tables[variant]
         for sample in range(SLOPE_SAMPLES + 1):
             x, y = cells[sample, 0], cells[sample, 1]
-            changed = energy_at(y, x, at, action, weights, saliency, value, objects, traces, tables)
+            changed = energy_at(
+                y, x, at, action, weights, saliency, value, objects, traces, tables, used
+            )
             slopes[TERM_COUNT + variant] += shares[sample] * (changed - energies[sample])

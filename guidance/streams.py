@@ -37,6 +37,12 @@ def uniform(stream: Stream) -> float:
 
 
 @inlined
+def normal(stream: Stream) -> float:
+    """A standard normal variate, by Box and Muller's method."""
+    return math.sqrt(-2 * math.log(uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
+
+
+@inlined
 def beta(stream: Stream, a: float, b: float) -> float:
     """A Beta variate by Johnk's method, which is quick while a + b is small."""
     while True:

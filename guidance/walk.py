@@ -10,6 +10,7 @@ from gazeforage.guidance import memory
 from gazeforage.guidance.compiled import compiled, inlined
 from gazeforage.guidance.density import (
     TERM_COUNT,
+    TermSet,
     cell_at_quantile,
     in_context,
     weigh_cells,
@@ -21,16 +22,19 @@ from gazeforage.guidance.memory import Floats
 from gazeforage.guidance.parameters import (
     DURATION,
     KERNEL_SHAPES,
+    PAUSE,
+    SPREAD,
     TO_FEED,
     TO_VALUE,
     YIELD_COUNT,
     WalkParameters,
 )
-from gazeforage.guidance.streams import Stream, beta, open_stream, uniform
-from gazeforage.guidance.timing import fixation_ms, saccade_ms
+from gazeforage.guidance.streams import Stream, beta, normal, open_stream, uniform
+from gazeforage.guidance.timing import DurationLaw, fixation_ms, saccade_ms, share_below
 
 BETA_CONCENTRATION = 2.0
 SURE_LOG_ODDS = 30.0
+MOST_LOG_FACTOR = 3.5  # on the spread of durations, and on the pause
 
 
 class PreparedWalk(NamedTuple):
@@ -41,6 +45,8 @@ class PreparedWalk(NamedTuple):
     kept: Floats
     duration_quantiles: NDArray[np.float64]
     pause_ms: float
+    pause_spread: float
+    chooses_by_duration: bool
     yield_count: float
     cell_deg: float
     columns: int
@@ -67,6 +73,8 @@ def prepare(parameters: WalkParameters, grid: Grid) -> PreparedWalk:
         parameters.kept_after(parameters["interval_s"]),
         np.array(parameters.duration_quantiles, float),
         float(parameters["pause_ms"]),
+        float(parameters["pause_spread"]),
+        parameters.chooses_by_duration,
         float(parameters[YIELD_COUNT]),
         float(grid.cell_deg),
         grid.columns,
@@ -116,7 +124,7 @@ def weigh_regime(
     eye: EyeArrays,
     saliency: Floats,
     value: Floats,
-    basic: bool | None = None,
+    used: TermSet,
 ) -> float:
     """Fill the eye's `mass` for this regime and kind of observer; return its log normaliser."""
     weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
@@ -131,7 +139,7 @@ def weigh_regime(
         prepared.columns,
         eye.mass,
         eye.rows_up_to,
-        basic,
+        used,
     )
 
 
@@ -141,13 +149,34 @@ def chance_of(prepared: PreparedWalk, kind: int, row: int, action: int, eye: Eye
     return _chance(in_context(prepared.weights[kind, 2 * action, row], eye.context))
 
 
+@inlined
+def _time_row(prepared: PreparedWalk, kind: int, row: int, eye: EyeArrays) -> float:
+    return in_context(prepared.weights[kind, 2 * int(eye.track[memory.ACTION]), row], eye.context)
+
+
+@inlined
+def _factor(log_factor: float) -> float:
+    return math.exp(min(max(log_factor, -MOST_LOG_FACTOR), MOST_LOG_FACTOR))
+
+
+@inlined
+def duration_law(prepared: PreparedWalk, kind: int, eye: EyeArrays) -> DurationLaw:
+    """For the fixation whose context the eye has read."""
+    scale = _factor(_time_row(prepared, kind, SPREAD, eye))
+    return DurationLaw(_time_row(prepared, kind, DURATION, eye), scale, prepared.duration_quantiles)
+
+
 @compiled
-def dwell(prepared: PreparedWalk, kind: int, eye: EyeArrays, value: Floats) -> float:
-    """Draw the duration of the fixation that has just begun, in ms."""
+def dwell(
+    prepared: PreparedWalk, kind: int, eye: EyeArrays, value: Floats, given_ms: float
+) -> float:
+    """Begin a fixation, and return its duration in ms: a given one above 0, or else a drawn one."""
     memory.read_context(eye.track, value, eye.context)
-    table = prepared.weights[kind, 2 * int(eye.track[memory.ACTION])]
-    log_mean = in_context(table[DURATION], eye.context)
-    return fixation_ms(log_mean, prepared.duration_quantiles, uniform(eye.stream))
+    law = duration_law(prepared, kind, eye)
+    share = share_below(law, given_ms) if given_ms > 0 else uniform(eye.stream)
+    duration_ms = given_ms if given_ms > 0 else fixation_ms(law, share)
+    memory.note_duration(eye.track, duration_ms, share)
+    return duration_ms
 
 
 @compiled
@@ -183,20 +212,35 @@ def choose_landscape(prepared: PreparedWalk, kind: int, eye: EyeArrays, action: 
 
 @compiled
 def move_to(
-    prepared: PreparedWalk, eye: EyeArrays, value: Floats, action: int, x: float, y: float
+    prepared: PreparedWalk,
+    kind: int,
+    eye: EyeArrays,
+    value: Floats,
+    action: int,
+    x: float,
+    y: float,
 ) -> float:
     """Shift the gaze to a point, in cells. Returns the time until the next fixation, in ms."""
+    log_factor, spread = _time_row(prepared, kind, PAUSE, eye), prepared.pause_spread
+    if spread > 0:  # log-normal, with the same mean
+        log_factor += spread * (normal(eye.stream) - spread / 2)
     memory.move(eye.track, value, prepared.cell_deg, x, y)
     eye.track[memory.ACTION] = action
-    return saccade_ms(eye.track[memory.LENGTH_DEG]) + prepared.pause_ms
+    return saccade_ms(eye.track[memory.LENGTH_DEG]) + prepared.pause_ms * _factor(log_factor)
 
 
 @compiled
 def saccade(
-    prepared: PreparedWalk, kind: int, regime: int, eye: EyeArrays, saliency: Floats, value: Floats
+    prepared: PreparedWalk,
+    kind: int,
+    regime: int,
+    eye: EyeArrays,
+    saliency: Floats,
+    value: Floats,
+    used: TermSet,
 ) -> float:
     """`move_to` a point that is drawn from the regime's density."""
-    weigh_regime(prepared, kind, regime, eye, saliency, value)
+    weigh_regime(prepared, kind, regime, eye, saliency, value, used)
     column, row = cell_at_quantile(eye.mass, eye.rows_up_to, uniform(eye.stream))
     x, y = column + uniform(eye.stream) * (1 - 1e-9), row + uniform(eye.stream) * (1 - 1e-9)
-    return move_to(prepared, eye, value, regime // 2, x, y)
+    return move_to(prepared, kind, eye, value, regime // 2, x, y)

@@ -16,7 +16,7 @@ from gazeforage.guidance.fixations import Fixation
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import Trials, bits_over_uniform, next_cell_chances
-from gazeforage.guidance.priority import spread_off_zeros
+from gazeforage.guidance.priority import log_density_off_zeros
 from gazeforage.guidance.streams import stream_key
 from gazeforage.io.inputs import dataset_ppd
 from gazeforage.maps import ImageMaps, MapLike, OwnMaps, priority_over
@@ -26,7 +26,13 @@ from gazeforage.perception.targets.target import TargetLike
 from gazeforage.perception.text.boxes import Detections
 from gazeforage.scanpaths import ImageScanpaths, Scanpaths
 from gazeforage.schedules import Schedule, StillSampler
-from gazeforage.settings import Viewing, check_on_image, pixels_per_degree, whole_number
+from gazeforage.settings import (
+    Viewing,
+    check_durations,
+    check_on_image,
+    pixels_per_degree,
+    whole_number,
+)
 from gazeforage.sources import Percept
 from gazeforage.variety import tempered
 from gazeforage.worlds.still import StillWorld
@@ -70,7 +76,7 @@ class Scene:
         any resolution; or it is a function from the RGB image to such a map. One that the model
         gives no weight takes the place of the other, so that it steers the gaze.
     priority
-        Such a map that multiplies the density of landing points. Its zeros forbid.
+        Such a map that multiplies the density of landing points. None lands where it is 0.
     name
         What tables call the image; by default, its file's name.
 
@@ -158,7 +164,7 @@ class Scene:
             Below 1, observers keep closer to the best places than people do; above 1, they stray.
         typical
             Give, as each scanpath, the one of 150 that is most like all the others. That predicts
-            people well, but is no sample: it has none of their variety.
+            people well, but lacks their variety.
         """
         viewing = Viewing.of(
             observers,
@@ -215,29 +221,45 @@ class Scene:
             eye.start_at(viewing.start)
         return eye
 
-    def log_density(self, history: ArrayLike) -> NDArray[np.float64]:
+    def log_density(self, history: ArrayLike, *, on_grid: bool = False) -> NDArray[np.float64]:
         """The natural log of each pixel's chance of the next fixation, as (height, width).
 
-        `history` is (n, 2): x and y from the fixation at onset on; empty means the middle.
+        Parameters
+        ----------
+        history
+            Rows of (x, y) or of (x, y, duration in ms), from the fixation at onset on. Without
+            any, the eye is in the middle. A duration that is not known is NaN.
+        on_grid
+            Give the chances of the cells of `grid` instead, as (rows, columns), which is faster.
+            The cells are about 0.35 degrees wide, and tile the image exactly.
         """
         if not np.size(history):
             history = [(self.width / 2, self.height / 2)]
         chances = next_cell_chances(self.model.walk, self.trials([history]))
+        if not on_grid:
+            return log_density_off_zeros(chances, self.world.priority, self.grid)
         with np.errstate(divide="ignore"):
-            return np.log(spread_off_zeros(chances, self.world.priority, self.grid))
+            return np.log(chances)
 
     def information_gain(self, scanpaths: Sequence[ArrayLike]) -> NDArray[np.float64]:
-        """Bits over a uniform density for each fixation after the first of each scanpath."""
+        """Bits over a uniform density for each fixation after the first of each scanpath.
+
+        Each scanpath has the form of a history in `log_density`.
+        """
         return bits_over_uniform(self.model.walk, self.trials(scanpaths))
 
     def trials(self, scanpaths: Sequence[ArrayLike]) -> Trials:
-        """Scanpaths of (n, 2) pixels, ready to be scored or fitted."""
+        """Scanpaths like the history of `log_density`, ready to be scored or fitted."""
         paths = [np.asarray(path, float) for path in scanpaths]
         for path in paths:
-            if path.ndim != 2 or path.shape[1] != 2 or not len(path):
-                raise ValueError(f"a scanpath is an (n, 2) array of x and y, not {path.shape}")
-            if not np.isfinite(path).all():
+            if path.ndim != 2 or path.shape[1] not in (2, 3) or not len(path):
+                raise ValueError(
+                    f"a scanpath is an (n, 2) array of x and y, or (n, 3) with durations in ms, "
+                    f"not {path.shape}"
+                )
+            if not np.isfinite(path[:, :2]).all():
                 raise ValueError("a scanpath holds a position that is not a number; drop it first")
+            check_durations(path[:, 2:])
         return Trials.of(paths, self.landscape, self.world.view)
 
     @cached_property

@@ -66,6 +66,15 @@ def _start(start: Any) -> tuple[float, ...]:
     return tuple(point.tolist())
 
 
+def check_durations(durations_ms: np.ndarray) -> None:
+    """Of a scanpath that the user gave. NaN stands for an unknown one."""
+    known = np.nan_to_num(durations_ms, posinf=-1)
+    if known.min(initial=0) < 0:
+        raise ValueError("a history holds a negative duration, or an infinite one")
+    if 0 < known.max(initial=0) < 10:
+        raise ValueError("a history's durations look like seconds; give milliseconds")
+
+
 def _history(history: Any) -> tuple[tuple[float, ...], ...]:
     rows = _numbers(history)
     if rows.ndim != 2 or rows.shape[1] not in (2, 3) or not 0 < len(rows) <= MAX_HISTORY:
@@ -73,11 +82,10 @@ def _history(history: Any) -> tuple[tuple[float, ...], ...]:
             f"history is up to {MAX_HISTORY:,} rows of (x, y) in pixels, or of (x, y, duration in "
             f"ms), from the fixation at onset on; got an array of shape {rows.shape}"
         )
-    durations = np.nan_to_num(rows[:, 2], posinf=-1) if rows.shape[1] == 3 else np.zeros(len(rows))
-    if not np.isfinite(rows[:, :2]).all() or durations.min() < 0:
-        raise ValueError("history holds a position that is not a number, or a negative duration")
-    if 0 < durations.max() < 10:
-        raise ValueError("the history's durations look like seconds; give milliseconds")
+    if not np.isfinite(rows[:, :2]).all():
+        raise ValueError("history holds a position that is not a number")
+    check_durations(rows[:, 2:])
+    durations = np.nan_to_num(rows[:, 2]) if rows.shape[1] == 3 else np.zeros(len(rows))
     return tuple(map(tuple, np.column_stack([rows[:, :2], durations]).tolist()))
 
 

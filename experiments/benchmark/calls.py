@@ -71,10 +71,10 @@ def foveated_fixation(material: Material) -> Figures:
     return _each(50, lambda: scene.sample(5, fixations=10))
 
 
-def log_density(material: Material) -> Figures:
+def log_density(material: Material, on_grid: bool = False) -> Figures:
     scene = gf.Scene(material.photo(), ppd=PPD)
     history = scene.sample(1, fixations=9).to_array()[0, :, :2]
-    return _each(1, lambda: scene.log_density(history))
+    return _each(1, lambda: scene.log_density(history, on_grid=on_grid))
 
 
 def samples(material: Material) -> Figures:

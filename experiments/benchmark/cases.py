@@ -79,6 +79,7 @@ CASES = (
     ),
     _call("paper model, a fixation", "foveated_fixation", yardsticks=0.3, peak_mb=500),
     _call(DENSITY, "log_density", yardsticks=0.3),
+    _call("Scene.log_density on the grid", "log_density", against=DENSITY, on_grid=True, growth=1),
     _call("Scanpaths.samples, a sample", "samples", True),
     _call("saliency_map 800x600", "saliency_map", yardsticks=20, peak_mb=500),
     _call("saliency_map 24 megapixels", "saliency_map", True, size=HUGE),

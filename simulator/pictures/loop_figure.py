@@ -235,7 +235,8 @@ class _Panels:
         if name == "depletion":
             return mpl.colormaps["bone"](0.08 + 0.92 * np.tanh(now.depletion / 2), bytes=True)
         if name == "density":
-            chances = next_cell_chances(now.walk, self.scene.trials([points]))
+            timed = [(m.fixation.x, m.fixation.y, m.fixation.duration_ms) for m in history]
+            chances = next_cell_chances(now.walk, self.scene.trials([timed]))
             return _coloured(chances, "cividis")
         return None
 

@@ -6,13 +6,14 @@ import pytest
 from scipy import stats
 
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
-from gazeforage.guidance.density import BASIC_TERMS, TERMS
+from gazeforage.guidance.density import TERM_SETS, TERMS
 from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.gradient import log_likelihood_slopes
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
 from gazeforage.guidance.likelihood import (
     Trials,
+    bits_in_turn,
     bits_over_uniform,
     next_cell_chances,
     replay_shifts,
@@ -24,18 +25,21 @@ RNG = np.random.default_rng(0)
 LANDSCAPE = Landscape.from_maps(GRID, *RNG.random((5, 6, 9)) ** 3)
 WEIGHTS = [f"{scope}.{term}" for term in TERMS for scope in ("all", "fly_saliency")]
 CHOICES = ["all.to_feed", "feed.to_feed", "all.to_feed@value", "fly.to_value", "feed.length@stay"]
+CHOICES += ["all.to_feed@lasting", "fly.to_value@brief", "fly.length@recent_length"]
+LOG_NORMAL = tuple(stats.norm(0, 0.5).ppf(np.linspace(5e-4, 1 - 5e-4, 401)))
 RICH = WalkParameters(
-    dict(zip(WEIGHTS + CHOICES, RNG.normal(0, 0.4, 200).tolist(), strict=False)),
-    ({"all.length": 1.0}, {"all.length": -1.0, "all.to_feed": 1.0}),
+    dict(zip(WEIGHTS + CHOICES, RNG.normal(0, 0.4, 200).tolist(), strict=False))
+    | {"all.duration": 5.3, "all.to_feed@lasting": -1.5, "all.duration@last_duration": 0.3},
+    ({"all.length": 1.0}, {"all.length": -1.0, "all.to_feed": 1.0, "all.duration": 0.5}),
+    LOG_NORMAL,
 )
 
 
-def sample(walk, observers, fixations, landscape=LANDSCAPE):
-    numbers = range(1, observers + 1)
-    plan = plan_scanpaths(walk, landscape, 0, numbers, fixations)
-    return positions(sample_scanpaths(walk, landscape, plan, np.uint64(7))).reshape(
-        observers, -1, 2
-    )
+def sample(walk, observers, fixations, landscape=LANDSCAPE, timed=False):
+    plan = plan_scanpaths(walk, landscape, 0, range(1, observers + 1), fixations)
+    rows = sample_scanpaths(walk, landscape, plan, np.uint64(7))
+    columns = np.column_stack([positions(rows), rows["duration_ms"]])
+    return columns.reshape(observers, -1, 3)[..., : 2 + timed]
 
 
 def trials(paths, landscape=LANDSCAPE):
@@ -43,7 +47,7 @@ def trials(paths, landscape=LANDSCAPE):
 
 
 def cells_of(points):
-    column, row = GRID.to_cells(points + 5e-4).astype(int).T
+    column, row = GRID.to_cells(points[..., :2] + 5e-4).astype(int).T
     return row * GRID.columns + column
 
 
@@ -78,9 +82,10 @@ def test_the_first_sampled_shift_follows_the_density():
     assert stats.chisquare(observed[used], expected[used]).pvalue > 0.01
 
 
-def test_later_shifts_follow_the_density_given_their_history():
+@pytest.mark.parametrize("timed", [False, True])
+def test_later_shifts_follow_the_density_given_their_history(timed):
     """Ranked by chance, the sampled cell has a uniform quantile; not so for another walk."""
-    paths = sample(RICH, 2500, 5)
+    paths = sample(RICH, 2000, 5, timed=timed)
 
     def fit(walk):
         ranks = []
@@ -91,7 +96,7 @@ def test_later_shifts_follow_the_density_given_their_history():
         return stats.kstest(ranks, "uniform").pvalue
 
     assert fit(RICH) > 0.01
-    assert fit(replace(RICH, observers=RICH.observers[:1])) < 1e-4
+    assert fit(replace(RICH, observers=RICH.observers[1:])) < 1e-3
 
 
 def test_the_forward_algorithm_equals_the_sum_over_all_hidden_sequences():
@@ -102,15 +107,16 @@ def test_the_forward_algorithm_equals_the_sum_over_all_hidden_sequences():
         chance, last = 1.0, 1
         for step, regime in enumerate(regimes):
             action, on_value = divmod(regime, 2)
-            feed, value = replayed.to_feed[0, step, last], replayed.to_value[0, step, action]
-            chance *= (1 - feed if action else feed) * (value if on_value else 1 - value)
+            feed, value = replayed.to_feed[0, step, :, last], replayed.to_value[0, step, :, action]
+            chance *= np.mean((1 - feed if action else feed) * (value if on_value else 1 - value))
             chance, last = chance * np.exp(replayed.log_chance[0, step, regime]), action
         total += chance
     assert log_likelihood_slopes(RICH, [laid], kind, [])[0] == pytest.approx(np.log(total))
 
 
-def test_scores_are_the_density_at_the_next_cell_for_ragged_scanpaths():
-    long, short = sample(RICH, 2, 5)
+@pytest.mark.parametrize("timed", [False, True])
+def test_scores_are_the_density_at_the_next_cell_for_ragged_scanpaths(timed):
+    long, short = sample(RICH, 2, 5, timed=timed)
     paths = [long, short[:3]]
     expected = [
         next_cell_chances(RICH, trials([path[:n]])).ravel()[cells_of(path[n])]
@@ -121,9 +127,12 @@ def test_scores_are_the_density_at_the_next_cell_for_ragged_scanpaths():
     np.testing.assert_allclose(bits_over_uniform(RICH, trials(paths)), bits, atol=1e-3)
 
 
-def test_the_gradient_matches_finite_differences():
+@pytest.mark.parametrize("timed", [False, True])
+def test_the_gradient_matches_finite_differences(timed):
     walk = RICH.updated({"yield_count": 1.5})
-    laid = trials(sample(WalkParameters({"all.value": 1}), 150, 6))
+    laid = trials(
+        sample(replace(RICH, values={"all.value": 1, "all.duration": 5}), 150, 6, timed=timed)
+    )
     kinds, names = (
         np.arange(150) % 2,
         [*KERNEL_SHAPES, *RECOVERY_SHAPES, "yield_count", *WEIGHTS[::3], *CHOICES],
@@ -157,13 +166,61 @@ def test_the_betas_counts_remember_what_each_look_found():
     assert stats.chisquare(np.bincount(on_value), expected).pvalue > 0.01
 
 
+@pytest.mark.parametrize("terms", TERM_SETS[:2])
 @pytest.mark.parametrize("to_feed", [-1.0, 30.0])
-def test_skipped_terms_and_regimes_leave_scores_equal_to_the_density(to_feed):
-    values = dict.fromkeys([f"all.{term}" for term in BASIC_TERMS], 0.7)
+def test_skipped_terms_and_regimes_leave_scores_equal_to_the_density(to_feed, terms):
+    values = dict.fromkeys([f"all.{term}" for term in terms], 0.3)
     walk = WalkParameters(values | {"all.to_feed": to_feed, "feed_scale_deg": 0.8})
+    with_all_terms = walk.updated({"all.same_object": 1e-9})
+    assert (len(walk.term_set), len(with_all_terms.term_set)) == (TERM_SETS.index(terms) + 1, 3)
     path = np.array([(120, 80), (130, 70), (200, 60), (190, 70), (100, 90)])
     expected = [
-        next_cell_chances(walk, trials([path[:n]])).ravel()[cells_of(path[n])] for n in range(1, 5)
+        next_cell_chances(with_all_terms, trials([path[:n]])).ravel()[cells_of(path[n])]
+        for n in range(1, 5)
     ]
     bits = np.log2(np.array(expected) * GRID.rows * GRID.columns)
     np.testing.assert_allclose(bits_over_uniform(walk, trials([path])), bits, atol=2e-3)
+
+
+def test_an_unknown_duration_is_summed_over():
+    walk, shares = replace(RICH, observers=({},)), np.arange(0.1, 1, 0.2)
+    durations = np.exp(5.3 + stats.norm(0, 0.5).ppf(shares))
+    given = [next_cell_chances(walk, trials([[(120, 80, ms)]])) for ms in durations]
+    unknown = next_cell_chances(walk, trials([[(120, 80, np.nan)]]))
+    np.testing.assert_allclose(unknown, np.mean(given, axis=0), rtol=1e-5)
+    assert np.abs(given[0] - given[-1]).sum() > 0.3
+
+
+def test_kinds_that_share_a_regime_score_as_the_mixture_of_each_alone():
+    kinds = ({"fly.length": 1.0}, {"fly.length": 1.0, "all.to_feed": 2.0}, {"feed.value": 1.0})
+    laid = trials(sample(RICH, 3, 4))
+    each = [bits_over_uniform(replace(RICH, observers=(kind,)), laid) for kind in kinds]
+    mixed = bits_over_uniform(replace(RICH, observers=kinds), laid).reshape(3, 4).sum(1)
+    expected = np.log2(np.mean(2 ** np.reshape(each, (3, 3, 4)).sum(2), axis=0))
+    np.testing.assert_allclose(mixed, expected, atol=1e-3)
+
+
+def test_durations_are_scored_by_their_density_given_the_last_one():
+    values = {"all.duration": 5.3, "all.duration@last_duration": 0.5, "all.spread@second": -0.7}
+    path = [(120, 80, np.nan), (60, 60, 240), (90, 70, 150), (200, 90, 320)]
+    bits = bits_in_turn(WalkParameters(values, duration_quantiles=LOG_NORMAL), trials([path]))
+    means = 5.3 + 0.5 * np.log([1, 240 / 200, 150 / 200])
+    density = stats.norm(means, [0.5 * np.exp(-0.7), 0.5, 0.5]).pdf(np.log([240, 150, 320]))
+    expected = np.log2(density * np.log(10_000 / 20))
+    np.testing.assert_allclose(bits.durations[0], [0, *expected], atol=0.02)
+
+
+def test_pauses_are_log_normal_about_each_observers_mean():
+    values = {"pause_ms": 50, "pause_spread": 0.6, "all.pause": np.log(2), "all.duration": 5}
+    walk = WalkParameters(values)
+    plan = plan_scanpaths(walk, LANDSCAPE, 0, [1], 4000)
+    rows = sample_scanpaths(walk, LANDSCAPE, plan, np.uint64(7))
+    amplitudes = np.hypot(*np.diff(GRID.to_cells(positions(rows)), axis=0).T) * GRID.cell_deg
+    pauses = np.diff(rows["onset_ms"]) - rows["duration_ms"][:-1] - 21 - 2.2 * amplitudes
+    assert stats.kstest(np.log(pauses), stats.norm(np.log(100) - 0.18, 0.6).cdf).pvalue > 0.01
+
+
+@pytest.mark.parametrize("name", ["all.length@brief", "all.to_feed@last_duration"])
+def test_a_duration_cannot_reach_the_places_by_another_way(name):
+    with pytest.raises(ValueError, match="goes only with"):
+        WalkParameters({name: 1})
