@@ -41,6 +41,8 @@ def score(
         return
     for name, bits in scores.means.items():
         typer.echo(f"{name}: {bits} bits per fixation, {len(scores.by_image)} images")
+    for name, bits in scores.duration_means.items():
+        typer.echo(f"{name}: {bits} bits per duration")
     for (first, second), bits in scores.differences.items():
         typer.echo(f"{first} less {second}: {bits}")
     if scores.learnt:

@@ -35,8 +35,8 @@ Doubles = NDArray[np.float64]
 class KeyFrame:
     """A frame's maps, and the shifts that were chosen on it.
 
-    Each of the `paths` is (fixations, 2) in pixels, from its history to its landing, which lasted
-    for `durations_ms`. `saliencies` has one map, or one for each shift if the model foveates.
+    Each of the `paths` has rows of x and y in pixels and a duration in ms, from its history to its
+    landing. `saliencies` has one map, or one for each shift if the model foveates.
     `age_s` is the time since the shot began.
     """
 
@@ -50,12 +50,11 @@ class KeyFrame:
     age_s: float
     paths: list[Doubles]
     people: NDArray[np.str_]
-    durations_ms: Doubles
 
     @property
     def landings(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The rows and the columns of the cells that the shifts landed on."""
-        column, row = self.grid.to_cells([path[-1] for path in self.paths]).astype(int).T
+        column, row = self.grid.to_cells([path[-1, :2] for path in self.paths]).astype(int).T
         return row, column
 
     def recorded(self, watching: Watching) -> Recorded:
@@ -70,7 +69,7 @@ class KeyFrame:
             views = np.where(real, np.arange(len(layers))[:, None], -1)
             trials = replace(trials, saliencies=np.stack(layers), views=views)
         to_go = real.sum(1, keepdims=True) - 1 - np.arange(real.shape[1])
-        durations = np.where(to_go == 0, self.durations_ms[:, None], np.nan)
+        durations = np.where(to_go == 0, trials.durations_ms, np.nan)
         trials = replace(trials, scored=to_go == 1)
         return Recorded(self.clip, trials, self.people, durations * np.nan, durations)
 
@@ -135,7 +134,7 @@ def key_frames(
 
 def _key_frame(clip: str, stream: Stream, paths: list[Doubles], landed: pd.DataFrame) -> KeyFrame:
     frames, still = stream.frames, stream.maps.still
-    gazes = [path[-2] for path in (paths if still.foveates else paths[:1])]
+    gazes = [path[-2, :2] for path in (paths if still.foveates else paths[:1])]
     return KeyFrame(
         clip,
         stream.grid,
@@ -147,7 +146,6 @@ def _key_frame(clip: str, stream: Stream, paths: list[Doubles], landed: pd.DataF
         frames.time_s - frames.shot.began_s,
         paths,
         landed["person"].to_numpy(str),
-        landed["duration_ms"].to_numpy(float),
     )
 
 
@@ -170,7 +168,8 @@ class CarriedFixations:
         self._size = np.array([grid.width, grid.height])
         self._places = rows[["x", "y"]].to_numpy(float) / self._size
         self._onsets_ms = rows["onset_ms"].to_numpy(float)
-        self._halfway_ms = self._onsets_ms + self.rows["duration_ms"].to_numpy(float) / 2
+        self._durations_ms = self.rows["duration_ms"].to_numpy(float)
+        self._halfway_ms = self._onsets_ms + self._durations_ms / 2
         self._earlier = scanpaths.cumcount().to_numpy()
         landings = np.flatnonzero(scanpaths["index"].diff() == 1)
         self._landings = landings[np.argsort(self._onsets_ms[landings], kind="stable")]
@@ -187,7 +186,8 @@ class CarriedFixations:
         for last in landings:
             first = last - min(self._earlier[last], HISTORY)
             first += int((self._onsets_ms[first + 1 : last] <= 1000 * shot_began_s).sum())
-            paths.append(self._places[first : last + 1] * self._size)
+            own = slice(first, last + 1)
+            paths.append(np.column_stack([self._places[own] * self._size, self._durations_ms[own]]))
         return paths
 
     def carry(self, frames: KeyFrames, change: Change) -> None:

@@ -20,7 +20,7 @@ Vector = NDArray[np.float64]
 
 def is_spatial(name: str) -> bool:
     """Whether a parameter bears on where the gaze goes, and not on when."""
-    return name not in TIMING_SHAPES and (name in SHAPES or locate(name).row != DURATION)
+    return name not in TIMING_SHAPES and (name in SHAPES or locate(name).row < DURATION)
 
 
 def spatial_names(walk: WalkParameters) -> list[str]:

@@ -1,128 +1,179 @@
-"""Adjust a few parameters so that the walk, running alone, has people's statistics.
+"""Move a fitted walk as little as it takes for its own scanpaths to have people's statistics.
 
 Likelihood judges each shift given a person's history, and hedges against the map's errors. Left
-to itself such a walk drifts from people's amplitudes, and its observers scatter more than people,
-who all see the same scene.
+to itself such a walk drifts from people's amplitudes, and it looks where nobody does more often
+than a person would.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import least_squares
 
-from gazeforage.evaluation.fitting.recorded import Recorded, count_shifts
+from gazeforage.evaluation.fitting import statistics
+from gazeforage.evaluation.fitting.free_parameters import FreeParameters, Vector, spatial_names
+from gazeforage.evaluation.fitting.recorded import Recorded, count_shifts, in_threads
+from gazeforage.evaluation.fitting.statistics import Measured, Statistic, after_brief, after_long
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.fixations import positions
+from gazeforage.guidance.gradient import log_likelihood_slopes
 from gazeforage.guidance.likelihood import Trials
-from gazeforage.guidance.parameters import SHAPES, WalkParameters
+from gazeforage.guidance.parameters import WalkParameters
 
-Vector = NDArray[np.float64]
-# Takes one image's scanpaths as x + iy in degrees, (scanpaths, fixations), NaN past their ends.
-Measure = Callable[[NDArray[np.complex128]], Vector]
-SHARES = np.linspace(0.05, 0.95, 19)
-NUDGE = 0.15  # wide, as a simulation is not smooth at a small scale
-PULL_TO_START = 0.01
-GROUP_SIZE, GROUP_FIXATIONS = 15, 30
-MOST_SHIFTS = 40_000  # in one simulation; a smaller set is simulated several times over
-
-
-def amplitudes(points: NDArray[np.complex128]) -> Vector:
-    return np.abs(np.diff(points))
-
-
-def turns(points: NDArray[np.complex128]) -> Vector:
-    shifts = np.diff(points)
-    return np.abs(np.angle(shifts[:, 1:] * shifts[:, :-1].conj()))
-
-
-def agreement(points: NDArray[np.complex128]) -> Vector:
-    """Each fixation's distance to the nearest one of another observer, or infinity."""
-    points = points[:GROUP_SIZE, :GROUP_FIXATIONS]
-    owners, _ = np.nonzero(real := ~np.isnan(points))
-    distances = np.abs(points[real][:, None] - points[real])
-    return np.where(owners[:, None] == owners, np.inf, distances).min(1)
+SHARES = np.array([0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97])  # of people's values
+ROUNDS, AVERAGED_ROUNDS = 8, 4  # the mean of the last ones has less of the simulations' noise
+SHIFTS = 32_000  # in one simulation; a smaller set is simulated several times over
+MOST_REPEATS = 4
+STEP = 0.7
 
 
 class Matching(NamedTuple):
-    knobs: tuple[str, ...]
-    measures: tuple[Measure, ...]
+    """Each statistic with its weight, and the parameters that may move: by default, all."""
+
+    weights: Mapping[Statistic, float]
+    parameters: tuple[str, ...] | None = None
 
 
 AMPLITUDES_ONLY = Matching(
-    ("feed_scale_deg", "flight_scale_deg", "flight_alpha", "all.to_feed"), (amplitudes,)
+    {statistics.amplitudes: 100.0},
+    ("feed_scale_deg", "flight_scale_deg", "flight_alpha", "all.to_feed"),
 )
-# Less weight on the blurred map tightens the gaze on each object, and keeps the odds between them.
 LIKE_PEOPLE = Matching(
-    (
-        "all.value_surround",
-        "all.to_feed",
-        "fly.length",
-        "all.short",
-        "all.momentum",
-        "all.in_line",
-        "all.straight_on",
-        "flight_alpha",
-    ),
-    (amplitudes, turns, agreement),
+    {
+        statistics.amplitudes: 30.0,
+        statistics.turns: 10.0,
+        statistics.steepness: 10.0,
+        after_brief(statistics.amplitudes): 3.0,
+        after_long(statistics.amplitudes): 3.0,
+        after_brief(statistics.turns): 5.0,
+        after_long(statistics.turns): 5.0,
+        statistics.returns: 10.0,
+        statistics.agreement: 2.0,
+        statistics.wide_agreement: 2.0,
+        statistics.agreement_in_order: 2.0,
+        statistics.first_agreement: 0.5,
+    }
 )
+
+
+class Simulation(NamedTuple):
+    """Sums over simulated shifts. `totals` and `counts` have an entry for each statistic."""
+
+    totals: Vector
+    counts: Vector
+    slopes: Vector  # (statistics, parameters): of the totals
+    information: np.ndarray
+    shifts: Vector
+
+    @classmethod
+    def of(cls, values: np.ndarray, scores: np.ndarray, memory: int) -> "Simulation":
+        """From each shift's statistics, NaN where it has none, and its slopes of the likelihood.
+
+        Both are (scanpaths, shifts, ...). A statistic's slope is its covariance with those of the
+        likelihood, at its own shift and the `memory` before it, so one simulation gives them all.
+        """
+        so_far = scores.cumsum(1)
+        so_far[:, memory + 1 :] = so_far[:, memory + 1 :] - so_far[:, : -memory - 1]
+        values, so_far, scores = (a.reshape(-1, a.shape[2]) for a in (values, so_far, scores))
+        totals, counts = np.nansum(values, 0, float), np.isfinite(values).sum(0)
+        centred = np.nan_to_num(values - totals / counts.clip(1)).astype(np.float32)
+        return cls(totals, counts, centred.T @ so_far, scores.T @ scores, scores.any(1).sum())
+
+
+def nearest_walk(
+    free: FreeParameters,
+    simulate: Callable[[WalkParameters, int], Simulation],
+    wanted: Vector,
+    weights: Vector,
+) -> WalkParameters:
+    """Least squares on the statistics' means, against the divergence from the walk at the start.
+
+    A squared gap, times its weight, counts as that many nats a shift. `simulate` takes a seed.
+    """
+    point, points = free.origin, []
+    for seed in range(ROUNDS):
+        ours = simulate(free.walk_at(point), seed)
+        counts = ours.counts.clip(1)
+        slopes, gaps = ours.slopes / counts[:, None], wanted - ours.totals / counts
+        stiffness = (ours.information + np.diag(free.prior_sd**-2)) / ours.shifts
+        pull = slopes.T * (2 * weights)
+        step = np.linalg.solve(
+            stiffness + pull @ slopes, pull @ gaps - stiffness @ (point - free.origin)
+        )
+        step *= STEP / max(1, STEP * np.abs(step / free.longest_step).max())
+        points.append(point := np.clip(point + step, *free.bounds))
+    return free.walk_at(np.mean(points[-AVERAGED_ROUNDS:], axis=0))
 
 
 def match_statistics(
     walk: WalkParameters, recordings: Sequence[Recorded], matching: Matching
 ) -> WalkParameters:
-    """Adjust the knobs by least squares on the measures' distribution functions."""
-    knobs, measures = [name for name in matching.knobs if name not in walk.fixed], matching.measures
-    if not knobs:
+    """The `nearest_walk` with the distribution functions that the people have on pictures."""
+    names = [n for n in spatial_names(walk) if n in (matching.parameters or walk.values)]
+    if not names:
         raise ValueError("every parameter that matching statistics adjusts is held")
     shifts = count_shifts(recordings)
-    recordings = [*recordings[:: 1 + shifts // MOST_SHIFTS]] * max(1, min(4, MOST_SHIFTS // shifts))
+    images = [_first_of(recorded.trials) for recorded in recordings[:: 1 + shifts // SHIFTS]]
+    marks = _marks(images, list(matching.weights))
+    if not marks:
+        raise ValueError("matching statistics needs scanpaths of several fixations")
+    images *= int(np.clip(SHIFTS // shifts, 1, MOST_REPEATS))
 
-    def pooled(images: list[Trials]) -> list[Vector]:
-        points = [_in_degrees(trials) for trials in images]
-        values = (np.concatenate([m(p).ravel() for p in points]) for m in measures)
-        return [np.sort(v[np.isfinite(v)]) for v in values]
+    def simulate(tried: WalkParameters, seed: int) -> Simulation:
+        jobs = list(enumerate(images, seed * len(images)))
+        parts = in_threads(lambda job: _simulate(tried, *job, marks, names), jobs)
+        return reduce(lambda total, part: Simulation(*map(np.add, total, part)), parts)
 
-    recorded = pooled([r.trials for r in recordings])
-    if not all(map(len, recorded)):
-        raise ValueError("matching statistics needs several observers on an image, and turns")
-    marks = [np.quantile(values, SHARES) for values in recorded]
-
-    def moved(steps: Vector) -> WalkParameters:
-        return walk.updated({n: _moved(walk, n, s) for n, s in zip(knobs, steps, strict=True)})
-
-    def misfit(steps: Vector) -> Vector:
-        tried = moved(steps)
-        values = pooled([_rerun(tried, r.trials, key) for key, r in enumerate(recordings)])
-        gaps = [np.searchsorted(v, m) / len(v) - SHARES for v, m in zip(values, marks, strict=True)]
-        return np.concatenate([*gaps, PULL_TO_START * steps])
-
-    def slopes(steps: Vector) -> Vector:
-        nudges = NUDGE * np.eye(len(steps))
-        return np.array([misfit(steps + d) - misfit(steps - d) for d in nudges]).T / (2 * NUDGE)
-
-    fitted = least_squares(misfit, np.zeros(len(knobs)), slopes, max_nfev=12, ftol=0.05)
-    return moved(fitted.x)
+    weights = np.repeat([matching.weights[statistic] for statistic in marks], len(SHARES))
+    wanted = np.concatenate([shares for _, shares in marks.values()])
+    return nearest_walk(FreeParameters(walk, names), simulate, wanted, weights)
 
 
-def _moved(walk: WalkParameters, name: str, step: float) -> float:
-    if name in SHAPES:
-        return float(np.clip(walk[name] * np.exp(step), *SHAPES[name][1:]))
-    return float(walk[name] + step)
+def _first_of(trials: Trials) -> Trials:
+    """The beginnings of some of the scanpaths. Saliency stays as it looks at the start."""
+    part = np.s_[: statistics.MOST_SCANPATHS, : statistics.MOST_FIXATIONS + 1]
+    saliency, views = trials.saliencies[trials.views[0, 0]], np.minimum(trials.views[part], 0)
+    return Trials(
+        replace(trials.landscape, saliency=saliency),
+        saliency[None],
+        trials.points[part],
+        trials.durations_ms[part],
+        views,
+        np.pad(views[:, 1:] == 0, [(0, 0), (0, 1)]),
+    )
 
 
-def _in_degrees(trials: Trials) -> NDArray[np.complex128]:
-    points = trials.points @ [1, 1j] * trials.landscape.grid.cell_deg
-    return np.where(trials.views >= 0, points, np.nan)[:, 1:]
+Marks = dict[Statistic, tuple[Vector, Vector]]
 
 
-def _rerun(walk: WalkParameters, trials: Trials, key: int) -> Trials:
-    """As many simulated scanpaths, of the same lengths. Saliency stays as it looks at the start."""
-    still = replace(trials.landscape, saliency=trials.saliencies[trials.views[0, 0]])
-    count, length = trials.views.shape
-    observers = range(1, count + 1)
-    plan = plan_scanpaths(walk, still, key, observers, length - 1)
-    rows = sample_scanpaths(walk, still, plan, np.uint64(key))
-    return replace(trials, points=still.grid.to_cells(positions(rows)).reshape(count, length, 2))
+def _marks(images: Sequence[Trials], wanted: Sequence[Statistic]) -> Marks:
+    """For each statistic that the people have, its quantiles and the shares below them."""
+    people = (Measured(trials, trials) for trials in images)
+    marks, by_image = {}, [[statistic(paths).ravel() for statistic in wanted] for paths in people]
+    for statistic, parts in zip(wanted, zip(*by_image, strict=True), strict=True):
+        values = np.concatenate(parts)
+        if len(values := values[np.isfinite(values)]) > len(SHARES):
+            quantiles = np.quantile(values, SHARES)
+            marks[statistic] = quantiles, (values[:, None] < quantiles).mean(0)
+    return marks
+
+
+def _simulate(
+    walk: WalkParameters, key: int, recorded: Trials, marks: Marks, names: Sequence[str]
+) -> Simulation:
+    """As many scanpaths as were recorded on one image, of the same lengths."""
+    landscape, (count, length) = recorded.landscape, recorded.views.shape
+    plan = plan_scanpaths(walk, landscape, key, range(1, count + 1), recorded.scored.sum(1))
+    rows = sample_scanpaths(walk, landscape, plan, np.uint64(key))
+    cells, durations_ms = np.zeros((count, length, 2)), np.zeros((count, length))
+    cells[recorded.views >= 0] = landscape.grid.to_cells(positions(rows))
+    durations_ms[recorded.views >= 0] = rows["duration_ms"]
+    ours = replace(recorded, points=cells, durations_ms=durations_ms)
+    scores = log_likelihood_slopes(walk, [ours], plan.kinds, names)[1][:, :-1]
+    paths = Measured(ours, recorded)
+    values = np.stack([statistic(paths) for statistic in marks], -1)[..., None]
+    quantiles = np.array([quantiles for quantiles, _ in marks.values()])
+    below = np.where(np.isfinite(values), values < quantiles, np.nan)
+    return Simulation.of(below.reshape(count, length - 1, -1), scores, length)

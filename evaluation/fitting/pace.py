@@ -1,6 +1,6 @@
 """Fit how quickly fixations follow each other: the mean interval, and the pause within it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +8,12 @@ from scipy.optimize import brentq
 
 from gazeforage.evaluation.fitting.durations import FEWEST_DURATIONS, MEAN, has_durations
 from gazeforage.evaluation.fitting.recorded import Recorded
-from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
+from gazeforage.evaluation.fitting.variation import simulated_trials, with_variation
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
-from gazeforage.guidance.timing import saccade_ms
+from gazeforage.guidance.timing import saccades_ms
 
 PAUSE, INTERVAL = "pause_ms", "interval_s"
-CALIBRATION_SCANPATHS = 1000
+CALIBRATION_SCANPATHS = 1500
 # Seconds from one fixation to the next that eyes can have. Others show a wrong viewing time.
 PLAUSIBLE_INTERVALS_S = (0.08, 2.0)
 LOG_DURATIONS = (np.log(20), np.log(3000))
@@ -51,9 +51,13 @@ def with_interval(walk: WalkParameters, recordings: Sequence[Recorded]) -> WalkP
     return walk.updated({INTERVAL: float(np.clip(interval_s, *SHAPES[INTERVAL][1:]))})
 
 
-def with_pace(walk: WalkParameters, recordings: Sequence[Recorded]) -> WalkParameters:
+def with_pace(
+    walk: WalkParameters, recordings: Sequence[Recorded], kinds: Mapping[str, int], matching: bool
+) -> WalkParameters:
     """The walk that makes as many fixations in the viewing times as were recorded. Without
     viewing times, the one with the recorded pause between a saccade's end and the next fixation.
+
+    With viewing times, it also varies from trial to trial as they did: see `with_variation`.
     """
     name, timed = pace_parameter(recordings), _timed(recordings)
     if name in walk.fixed or (name == MEAN and not timed):
@@ -62,10 +66,21 @@ def with_pace(walk: WalkParameters, recordings: Sequence[Recorded]) -> WalkParam
         return walk.updated({PAUSE: _pause(walk, np.subtract(*_gaps(recordings)))})
     scanpaths = sum(len(recorded.people) for recorded in timed)
     sample = timed[:: 1 + scanpaths // CALIBRATION_SCANPATHS]
-    wanted_s = _viewed_interval_s(timed)
+    walk = _at_pace(walk, name, sample, _viewed_interval_s(timed))
+    varied = walk if name == MEAN else with_variation(walk, timed, sample, kinds, matching)
+    return walk if varied is walk else _at_pace(varied, name, sample, _viewed_interval_s(timed))
+
+
+def _at_pace(
+    walk: WalkParameters, name: str, sample: Sequence[Recorded], wanted_s: float
+) -> WalkParameters:
+    viewing_ms = np.concatenate([recorded.viewing_ms for recorded in sample])
 
     def slowness(value: float) -> float:
-        return _simulated_interval_s(walk.updated({name: value}), sample) - wanted_s
+        return (
+            _interval_s(viewing_ms, len(simulated_trials(walk.updated({name: value}), sample)))
+            - wanted_s
+        )
 
     low, high = SHAPES[PAUSE][1:] if name == PAUSE else LOG_DURATIONS
     if slowness(low) >= 0:
@@ -92,16 +107,6 @@ def _viewed_interval_s(recordings: Sequence[Recorded]) -> float:
     return _interval_s(np.concatenate([recorded.viewing_ms for recorded in timed]), fixations)
 
 
-def _simulated_interval_s(walk: WalkParameters, recordings: Sequence[Recorded]) -> float:
-    fixations, dealt = 0, 0
-    for key, recorded in enumerate(recordings):
-        landscape, observers = recorded.trials.landscape, dealt + np.arange(len(recorded.people))
-        plan = plan_scanpaths(walk, landscape, 0, observers + 1, duration_ms=recorded.viewing_ms)
-        fixations += len(sample_scanpaths(walk, landscape, plan, np.uint64(key)))
-        dealt += len(observers)
-    return _interval_s(np.concatenate([r.viewing_ms for r in recordings]), fixations)
-
-
 def _pause(walk: WalkParameters, recorded_ms: NDArray[np.float64]) -> float:
     if np.isfinite(recorded_ms).sum() < FEWEST_DURATIONS:
         return walk[PAUSE]
@@ -115,6 +120,4 @@ def _gaps(recordings: Sequence[Recorded]) -> tuple[NDArray[np.float64], NDArray[
         scored = recorded.trials.scored[:, :-1]
         gaps.append((np.diff(recorded.onsets_ms) - recorded.durations_ms[:, :-1])[scored])
         lengths.append(recorded.trials.shift_lengths_deg()[scored])
-    return np.concatenate(gaps), np.array(
-        [saccade_ms(length) for length in np.concatenate(lengths)]
-    )
+    return np.concatenate(gaps), saccades_ms(np.concatenate(lengths))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gazeforage.evaluation.fitting import pace
 from gazeforage.evaluation.fitting.clip_procedure import fit_clips
 from gazeforage.evaluation.fitting.clips import clips_in
-from gazeforage.evaluation.fitting.durations import MEAN, fit_durations, has_durations
+from gazeforage.evaluation.fitting.durations import has_durations
 from gazeforage.evaluation.fitting.groups import EACH_OBSERVER, GroupFitter, check_levels
 from gazeforage.evaluation.fitting.matching import LIKE_PEOPLE, match_statistics
 from gazeforage.evaluation.fitting.options import FitOptions
@@ -82,7 +82,7 @@ def fit(
         Parameters to leave as they are.
     match_statistics : bool
         Give up a little likelihood, so that simulated observers have the recorded amplitudes,
-        turns and agreement with each other.
+        turns and returns, and agree with the people as well as those do with each other.
     first_is : "onset" or "after", optional
         Whether a folder's scanpaths begin with the fixation at onset, if the data do not show it.
     name : str, optional
@@ -154,13 +154,13 @@ def fit_recordings(
     if biased:
         on_status("Correcting on images that the maps have not learnt")
         best = fitter.corrected(best, unseen)
-    walk = _with_durations(fitter, best, recordings)
+    walk = _without_average(fitter.parameters(best.point))
     if options.matching:
         on_status("Matching statistics")
         walk = match_statistics(walk, unseen if biased else recordings, options.matching)
-    walk = pace.with_pace(walk, recordings)
+    walk = pace.with_pace(walk, recordings, fitter.kinds, bool(options.matching))
     fitted = replace(
-        start,
+        start.fitted_here(),
         walk=replace(walk, fixed=start.walk.fixed),
         watching=start.watching.motion_only(),  # the rest of it was fitted to the old walk
         learnt_images=tuple(dict.fromkeys([*start.learnt_images, *signatures])),
@@ -185,10 +185,11 @@ def fit_recordings(
 
 
 def refit_shifts(start: WalkParameters, recordings: Sequence[Recorded]) -> WalkParameters:
-    """Only where the gaze goes, on all of `recordings`."""
+    """Only the durations and where the gaze goes, on all of `recordings`."""
     fitter = ShiftFit(start, _kinds(recordings))
+    fitter.time_by(recordings)
     best = fitter.maximise(fitter.prior_mean, recordings, FitOptions.rounds)
-    return _with_durations_of(start, _without_average(fitter.parameters(best.point)))
+    return _without_average(fitter.parameters(best.point))
 
 
 def _perceived(
@@ -279,6 +280,7 @@ def _cross_validate(
     for number, fold in enumerate(folds):
         on_status(f"Fitting without held-out part {number + 1} of {len(folds)}")
         others = [recorded for recorded in recordings if recorded.image not in fold]
+        fitter.time_by(others)
         if number == 0:  # half of the images take the fit most of the way, in half of the time
             point = fitter.maximise(point, others[::2], rounds).point
         point = fitter.maximise(point, others, LATER_ROUNDS).point
@@ -286,6 +288,7 @@ def _cross_validate(
         after = _without_average(fitter.parameters(point))
         tables.append(pd.DataFrame({"before": _bits(start, held), "after": _bits(after, held)}))
     on_status("Fitting to all images")
+    fitter.time_by(recordings)
     return fitter.maximise(point, recordings, LATER_ROUNDS), pd.concat(tables).sort_index()
 
 
@@ -298,22 +301,5 @@ def _kinds(recordings: Sequence[Recorded]) -> dict[str, int]:
     return {person: kind for kind, (person, _) in enumerate(people.most_common(MOST_KINDS))}
 
 
-def _with_durations(
-    fitter: ShiftFit, best: Evaluation, recordings: Sequence[Recorded]
-) -> WalkParameters:
-    walk = fitter.parameters(best.point)
-    if has_durations(recordings):
-        return _without_average(fit_durations(walk, recordings, fitter.kinds_of))
-    return _with_durations_of(fitter.free.start, _without_average(walk))
-
-
 def _without_average(walk: WalkParameters) -> WalkParameters:
     return replace(walk, observers=walk.observers[:-1])
-
-
-def _with_durations_of(start: WalkParameters, walk: WalkParameters) -> WalkParameters:
-    offsets = np.resize([o.get(MEAN, 0.0) for o in start.observers], len(walk.observers))
-    offsets = (offsets - offsets.mean()).tolist()
-    return replace(
-        walk, observers=tuple({**o, MEAN: w} for o, w in zip(walk.observers, offsets, strict=True))
-    )

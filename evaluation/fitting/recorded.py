@@ -101,7 +101,7 @@ def lay_out(scene: Scene, rows: pd.DataFrame) -> Recorded:
     start = [[0, *rows[START].iloc[0], np.nan, np.nan]]
     members = list(rows.groupby("observer", sort=False).indices.values())
     paths = [values[m] if values[m[0], 0] == 0 else np.vstack([start, values[m]]) for m in members]
-    trials = scene.trials([path[:, 1:3] for path in paths])
+    trials = Trials.of([path[:, [1, 2, 4]] for path in paths], scene.landscape, scene.world.view)
     padded = np.full((*trials.views.shape, 5), np.nan)
     padded[trials.views >= 0] = np.concatenate(paths)
     joined = np.diff(padded[..., 0], append=np.nan) == 1

@@ -22,10 +22,15 @@ from gazeforage.evaluation.fitting.recorded import (
 from gazeforage.evaluation.holdout import without_learnt
 from gazeforage.evaluation.recordings.datasets import Dataset
 from gazeforage.evaluation.video_clock import on_clip_clock
-from gazeforage.guidance.likelihood import bits_over_uniform
+from gazeforage.guidance.likelihood import bits_in_turn
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.io.outputs import PathLike
 from gazeforage.model import Model, ModelLike, load_model
+
+COLUMNS = {
+    **{"image": str, "observer": str, "fixations": int, "bits": float},
+    **{"durations": int, "duration_bits": float},
+}
 
 
 class MeanBits(NamedTuple):
@@ -58,11 +63,12 @@ class Scores:
     ----------
     trials : DataFrame
         A row for each model and scanpath: `model`, `image`, `observer`, the count of scored
-        `fixations`, and their mean `bits`.
+        `fixations`, and their mean `bits`. Where durations were recorded on pictures, it also has
+        their count, `durations`, and their mean `duration_bits`.
     learnt : tuple of str
         The images that were left out because a model has learnt them.
     notes : tuple of str
-        What the reader of the data set decided.
+        What was assumed in reading the data set, and which models need a new fit.
     """
 
     trials: pd.DataFrame
@@ -85,6 +91,16 @@ class Scores:
         return {str(name): MeanBits.of(bits) for name, bits in self.by_image.items()}
 
     @property
+    def duration_means(self) -> dict[str, MeanBits]:
+        """The same for the durations, over a density that is uniform in their logarithm from 20 ms
+        to 10 s. It is empty if none were recorded."""
+        timed = self.trials[self.trials["durations"] > 0].groupby("model", sort=False)
+        return {
+            str(name): MeanBits.of(mean_bits(rows, "image", "duration_bits", "durations"))
+            for name, rows in timed
+        }
+
+    @property
     def differences(self) -> dict[tuple[str, str], MeanBits]:
         """For each pair of models, the first less the second, paired by image."""
         bits = self.by_image
@@ -92,7 +108,7 @@ class Scores:
 
     def to_dict(self) -> dict[str, Any]:
         """What `gazeforage score --json` prints: an entry for each model."""
-        by_image, by_observer = self.by_image, self.by_observer
+        by_image, by_observer, durations = self.by_image, self.by_observer, self.duration_means
 
         def entry(bits: pd.Series) -> dict[str, Any]:
             return {"bits_per_fixation": bits.mean(), "interval": MeanBits.of(bits).interval}
@@ -100,6 +116,7 @@ class Scores:
         return {
             name: {
                 **entry(bits),
+                "bits_per_duration": durations[name].mean if name in durations else None,
                 "images": len(bits),
                 "learnt_images_left_out": len(self.learnt),
                 "minus": {b: entry(bits - by_image[b]) for b in by_image if b != name},
@@ -124,7 +141,8 @@ def score(
 ) -> Scores:
     """Score models by the likelihood that they give to recorded fixations.
 
-    Each fixation is predicted from the observer's earlier ones, without knowing who it is.
+    Each fixation is predicted from the observer's earlier ones and, where they were recorded,
+    from their durations, without knowing who it is. The durations get a score of their own.
 
     Parameters
     ----------
@@ -135,7 +153,7 @@ def score(
         "human" or, if the data set has targets, "search".
     include_learnt : bool
         Also use the images that a model's maps were trained on or its walk was fitted on.
-        They flatter it, and are left out by default.
+        They raise its scores, and are left out by default.
     first_is : "onset" or "after", optional
         Whether a folder's scanpaths begin with the fixation at onset, if the data do not show it.
     on_progress : callable
@@ -174,8 +192,14 @@ def score(
             on_progress(done, images * len(labelled))
     if not tables:
         raise ValueError(f"{data.name} has no two fixations in a row on an image: nothing to score")
-    columns = ["model", "image", "observer", "fixations", "bits"]
-    return Scores(pd.concat(tables, ignore_index=True)[columns], tuple(sorted(learnt)), data.notes)
+    trials = pd.concat(tables, ignore_index=True).reindex(columns=["model", *COLUMNS])
+    trials["durations"] = trials["durations"].fillna(0).astype(int)
+    notes = [
+        f"{label} was fitted on another network; `gazeforage fit` adapts it to this one."
+        for label, model in labelled.items()
+        if model.is_of_other_network
+    ]
+    return Scores(trials, tuple(sorted(learnt)), (*data.notes, *notes))
 
 
 def _bits_by_stimulus(data: Dataset, model: Model) -> Iterator[pd.DataFrame]:
@@ -191,24 +215,28 @@ def _bits_by_stimulus(data: Dataset, model: Model) -> Iterator[pd.DataFrame]:
 
 
 def bits_by_trial(walk: WalkParameters, recordings: Iterable[Recorded]) -> pd.DataFrame:
-    """A row for each scanpath with a scored shift: image, observer, fixations and mean bits."""
+    """A row of `COLUMNS` for each scanpath with a scored shift."""
     rows = []
     for recorded in recordings:
-        owner = np.nonzero(recorded.trials.scored)[0]
-        counts = np.bincount(owner)
-        sums = np.bincount(owner, bits_over_uniform(walk, recorded.trials))
-        rows += [
-            (recorded.image, str(recorded.people[i]), counts[i], sums[i] / counts[i])
-            for i in np.flatnonzero(counts)
-        ]
-    types = {"image": str, "observer": str, "fixations": int, "bits": float}
-    return pd.DataFrame(rows, columns=list(types)).astype(types)
+        trials = recorded.trials
+        bits, timed = bits_in_turn(walk, trials), trials.durations_ms > 0
+        for path in np.flatnonzero(trials.scored.any(1)):
+            shifts, durations = (
+                bits.shifts[path, trials.scored[path]],
+                bits.durations[path, timed[path]],
+            )
+            of_durations = len(durations), durations.mean() if len(durations) else np.nan
+            person = str(recorded.people[path])
+            rows.append((recorded.image, person, len(shifts), shifts.mean(), *of_durations))
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def mean_bits(trials: pd.DataFrame, by: str = "image") -> pd.Series:
+def mean_bits(
+    trials: pd.DataFrame, by: str = "image", bits: str = "bits", count: str = "fixations"
+) -> pd.Series:
     """The mean over fixations for each image, or each observer, from `bits_by_trial`'s rows."""
-    sums = (trials["bits"] * trials["fixations"]).groupby(trials[by]).sum()
-    return sums / trials["fixations"].groupby(trials[by]).sum()
+    sums = (trials[bits] * trials[count]).groupby(trials[by]).sum()
+    return sums / trials[count].groupby(trials[by]).sum()
 
 
 def _labelled(

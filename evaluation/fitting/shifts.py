@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazeforage.evaluation.fitting.durations import fit_durations, has_durations
 from gazeforage.evaluation.fitting.free_parameters import (
     LONGEST_STEP,
     FreeParameters,
@@ -22,7 +23,8 @@ from gazeforage.guidance.parameters import WalkParameters
 
 TRAIT_SD = 0.25  # the prior of an observer's offsets
 CORRECTION_SD, HELD_SD = 0.07, 1e-3
-ENOUGH_NATS, ENOUGH_NATS_PER_SHIFT = 5.0, 2e-4  # a step that promises less is the last one
+# A step that promises less is the last one. A quarter is worth half a standard error.
+ENOUGH_NATS, ENOUGH_NATS_PER_SHIFT, ENOUGH_NATS_PER_PARAMETER = 5.0, 2e-4, 0.25
 IMAGES_AT_ONCE = 4
 
 
@@ -45,6 +47,7 @@ class ShiftFit:
     def __init__(self, start: WalkParameters, kinds: Mapping[str, int]) -> None:
         self.kinds, self.free = kinds, FreeParameters(start, spatial_names(start))
         self.traits = [n for n in start.observers[0] if is_spatial(n) and n not in start.fixed]
+        self.timed = replace(start, observers=(*_timing_traits(start, len(kinds)), {}))
         offsets = len(kinds) * len(self.traits)
         self.prior_mean = np.pad(self.free.origin, (0, offsets))
         self.precision = np.pad(self.free.prior_sd, (0, offsets), constant_values=TRAIT_SD) ** -2
@@ -57,8 +60,15 @@ class ShiftFit:
         """The walk at a point. Its last kind of observer is the average one."""
         shared, offsets = np.split(point, [len(self.free.names)])
         rows = offsets.reshape(len(self.kinds), len(self.traits)).tolist()
-        observers = (*(dict(zip(self.traits, row, strict=True)) for row in rows), {})
-        return replace(self.free.walk_at(shared), observers=observers)
+        spatial = (*(dict(zip(self.traits, row, strict=True)) for row in rows), {})
+        values = dict(zip(self.free.names, self.free.values_at(shared).tolist(), strict=True))
+        observers = tuple({**a, **b} for a, b in zip(spatial, self.timed.observers, strict=True))
+        return replace(self.timed.updated(values), observers=observers)
+
+    def time_by(self, recordings: Sequence[Recorded]) -> None:
+        """Fit the durations, if there are any. They come first, as the choices depend on them."""
+        if has_durations(recordings):
+            self.timed = fit_durations(self.timed, recordings, self.kinds_of)
 
     def kinds_of(self, recorded: Recorded) -> NDArray[np.int64]:
         return np.array([self.kinds.get(person, len(self.kinds)) for person in recorded.people])
@@ -91,6 +101,7 @@ class ShiftFit:
 
     def maximise(self, point: Vector, recordings: Sequence[Recorded], rounds: int) -> Evaluation:
         enough = max(ENOUGH_NATS, ENOUGH_NATS_PER_SHIFT * count_shifts(recordings))
+        enough = max(enough, ENOUGH_NATS_PER_PARAMETER * len(self.free.names))
         best, damping = self.evaluate(point, recordings), 1.0
         for _ in range(rounds):
             step = self._step(best, damping)
@@ -136,3 +147,12 @@ class ShiftFit:
             if (np.abs(step) <= self.longest_step).all():
                 return step
             damping *= 3
+
+
+def _timing_traits(start: WalkParameters, count: int) -> list[dict[str, float]]:
+    """How the start's kinds of observer differ in their timing, dealt out to `count` kinds."""
+    names = [name for name in start.observers[0] if not is_spatial(name)]
+    offsets = np.array([[own.get(name, 0.0) for name in names] for own in start.observers])
+    offsets = offsets[np.arange(count) % len(offsets)]
+    offsets -= offsets.sum(0) / max(count, 1)
+    return [dict(zip(names, row, strict=True)) for row in offsets.tolist()]

@@ -11,18 +11,23 @@ import pandas as pd
 from gazeforage.constants import Watching
 from gazeforage.evaluation.fitting.clips import KeyFrame
 from gazeforage.evaluation.fitting.cues import fit_capture, fit_cues
-from gazeforage.evaluation.fitting.durations import fit_durations
-from gazeforage.evaluation.fitting.free_parameters import spatial_names
 from gazeforage.evaluation.fitting.recorded import Recorded
 from gazeforage.evaluation.fitting.shifts import ShiftFit
-from gazeforage.evaluation.fitting.video_matching import KNOBS, match_on_frames
+from gazeforage.evaluation.fitting.video_matching import match_on_frames
 from gazeforage.guidance.kernels import TYPICAL_SHIFT_DEG
 from gazeforage.guidance.likelihood import bits_over_uniform
+from gazeforage.guidance.memory import EARLIER_DURATIONS
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.guidance.timing import saccade_ms
 from gazeforage.model import Model
 
 ROUNDS = 4
+# Beside the walk's own. On video, `reach` and `dwell` tell of the scene's bustle and of its pan.
+WEIGHTS_FOR_VIDEO = tuple(
+    f"all.{term}{context}"
+    for term in ("value", "centre", "length", "short", "to_feed")
+    for context in ("", "@reach", "@dwell", "@face")
+)
 FEWEST_SHIFTS, FEWEST_REACTIONS = 200, 30
 REACTIONS_MS = (80.0, 1000.0)  # an earlier shift was planned before the clip began
 
@@ -45,7 +50,7 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], rows: pd.DataFrame) -
             f"clips have {count}"
         )
     start = model.moving_walk
-    start = start.updated(_rhythm(rows, start) | {name: start[name] for name in KNOBS})
+    start = start.updated(_rhythm(rows, start) | {name: start[name] for name in WEIGHTS_FOR_VIDEO})
     cues = fit_cues(frames, model.watching.cues)
     watching = replace(
         _with_reaction(model.watching, rows, start["pause_ms"]),
@@ -64,7 +69,8 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], rows: pd.DataFrame) -
         [bits_over_uniform(walk, recordings[number].trials) for number in startling],
         watching.capture_odds,
     )
-    walk = match_on_frames(replace(walk, observers=model.walk.observers), recordings)
+    amplitudes = {clip: _amplitudes(own) for clip, own in rows.groupby("image")}
+    walk = match_on_frames(replace(walk, observers=model.walk.observers), recordings, amplitudes)
     offsets = {n: round(walk[n] - model.walk[n], 4) for n in walk.values if n not in SHAPES}
     watching = replace(
         watching,
@@ -77,23 +83,32 @@ def fit_watching(model: Model, frames: Sequence[KeyFrame], rows: pd.DataFrame) -
 
 
 def _fit_walk(start: WalkParameters, recordings: Sequence[Recorded]) -> WalkParameters:
-    """The weights and durations of the average observer. Kernels and traces keep their shapes."""
-    shapes = [name for name in spatial_names(start) if name in SHAPES]
-    fitter = ShiftFit(replace(start, observers=({},), fixed=(*start.fixed, *shapes)), {})
-    best = fitter.maximise(fitter.prior_mean, recordings, ROUNDS)
-    return fit_durations(fitter.parameters(best.point), recordings, fitter.kinds_of)
+    """The weights and durations of the average observer. Kernels and traces keep their shapes.
+
+    So do the weights of earlier durations, which would take up the differences between observers.
+    """
+    held = [n for n in start.values if n in SHAPES or n.partition("@")[2] in EARLIER_DURATIONS]
+    fitter = ShiftFit(replace(start, observers=({},), fixed=(*start.fixed, *held)), {})
+    fitter.time_by(recordings)
+    return fitter.parameters(fitter.maximise(fitter.prior_mean, recordings, ROUNDS).point)
+
+
+def _amplitudes(rows: pd.DataFrame) -> np.ndarray:
+    """In degrees, of the shifts between successive fixations."""
+    steps = rows.groupby(["image", "observer"], sort=False)[["index", "x", "y"]].diff()
+    amplitudes = np.hypot(steps["x"], steps["y"]) / rows["pixels_per_degree"]
+    return amplitudes[steps["index"] == 1].to_numpy()
 
 
 def _rhythm(rows: pd.DataFrame, walk: WalkParameters) -> dict[str, float]:
     """The mean time from one fixation to the next, and the part of it beyond the saccade that
     lies between them. Blinks count, since a simulation has none."""
     scanpaths = rows.groupby(["image", "observer"], sort=False)
-    steps = scanpaths[["x", "y", "onset_ms"]].diff()
-    amplitude = (np.hypot(steps["x"], steps["y"]) / rows["pixels_per_degree"]).mean()
-    gap_ms = (steps["onset_ms"] - scanpaths["duration_ms"].shift()).clip(lower=0).mean()
+    intervals_ms = scanpaths["onset_ms"].diff()
+    gap_ms = (intervals_ms - scanpaths["duration_ms"].shift()).clip(lower=0).mean()
     timing = {
-        "pause_ms": gap_ms - saccade_ms(float(amplitude)),
-        "interval_s": steps["onset_ms"].mean() / 1000,
+        "pause_ms": gap_ms - saccade_ms(float(_amplitudes(rows).mean())),
+        "interval_s": intervals_ms.mean() / 1000,
     }
     return {n: float(np.clip(v, *SHAPES[n][1:])) for n, v in timing.items() if n not in walk.fixed}
 

@@ -1,142 +1,128 @@
 """Adjust a walk on video so that, running alone, it has people's pace, amplitudes and agreement.
 
-The likelihood sees the walk only after people's histories, and hedges against the maps' errors.
-Left to itself such a walk strays, and its observers scatter more than people do, who all watch
-the same events. A few weights are therefore fitted to statistics of simulations on key frames.
+The method is that of `matching`, with each clip's own statistics. The simulated observers make one
+shift on each key frame in turn.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle, groupby
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import hadamard
-from scipy.special import expit
 
 from gazeforage.evaluation.fitting.durations import MEAN
+from gazeforage.evaluation.fitting.free_parameters import FreeParameters, Vector, spatial_names
+from gazeforage.evaluation.fitting.matching import Simulation, nearest_walk
 from gazeforage.evaluation.fitting.recorded import Recorded, in_threads
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
-from gazeforage.guidance.fixations import positions
-from gazeforage.guidance.grid import Grid
-from gazeforage.guidance.parameters import WalkParameters
+from gazeforage.guidance.fixations import Fixations, positions
+from gazeforage.guidance.gradient import log_likelihood_slopes
+from gazeforage.guidance.likelihood import Trials
+from gazeforage.guidance.memory import EARLIER_DURATIONS
+from gazeforage.guidance.parameters import SHAPES, WalkParameters
+from gazeforage.guidance.streams import stream_key
+from gazeforage.guidance.walk import observer_kinds
 
-KNOBS = (
-    *(f"all.{term}" for term in ("value", "value_nearby", "value_surround", "face", "text")),
-    *("all.centre", "all.centre@reach", "all.value@reach", "all.length@reach", "all.length@dwell"),
-    *("all.to_feed", "all.to_feed@face", "feed.length", "fly.length", "fly.same_object"),
-)
-QUARTILES, QUARTILE_WEIGHTS = (0.25, 0.5, 0.75), np.array([1.0, 8.0, 1.0])
-AGREEMENT_DEG, AGREEMENT_WEIGHTS = 1.4, np.array([10.0, 1.0])  # with people, and with each other
-FRAMES, OBSERVERS, FIXATIONS, WARM_UP = 300, 3, 20, 6  # of one simulation
-NUDGE, PULL_TO_START = 0.3, 0.8
-
-Vector = NDArray[np.float64]
-
-
-class FrameShifts(NamedTuple):
-    """Shifts on one frame: where each began and landed, as x + iy in degrees, and who made it."""
-
-    origins: NDArray[np.complex128]
-    landings: NDArray[np.complex128]
-    observers: np.ndarray
-
-    @classmethod
-    def recorded(cls, recorded: Recorded) -> "FrameShifts":
-        trials = recorded.trials
-        points = _in_degrees(trials.points, trials.landscape.grid)
-        scored = trials.scored[:, :-1]
-        return cls(points[:, :-1][scored], points[:, 1:][scored], recorded.people)
+QUARTILES = (0.25, 0.5, 0.75)
+WEIGHTS = np.array([15.0, 50.0, 10.0, 60.0])  # of the shares below those, and of the agreement
+AGREEMENT_DEG = 1.4
+SHIFTS = 10_000  # of one simulation
+MEMORY = 5  # earlier shifts that bear on a shift
+PACE_ROUNDS = 3
 
 
 class ClipTarget:
-    """People's amplitudes on one clip, and their agreement on the `sample` of its frames."""
+    """One clip's `frames`, and the statistics that people have there."""
 
-    def __init__(self, recordings: Sequence[Recorded], count: int) -> None:
-        places = np.linspace(0, len(recordings) - 1, count).astype(int)
-        self.sample = [recordings[place] for place in places]
-        self.people = [FrameShifts.recorded(recorded) for recorded in self.sample]
-        amplitudes = _amplitudes([FrameShifts.recorded(recorded) for recorded in recordings])
-        self.marks = np.quantile(amplitudes, QUARTILES) + 0.01
-        self.shares, self.agreement = self._below(amplitudes), _agreement(self.people, self.people)
+    def __init__(self, frames: Sequence[Recorded], amplitudes: Vector, observers: int) -> None:
+        self.frames, self.observers = frames, range(1, observers + 1)
+        self.grid = frames[0].trials.landscape.grid
+        self.landings = [
+            self._in_degrees(frame.trials.points[:, 1:][frame.trials.scored[:, :-1]])
+            for frame in frames
+        ]
+        agreements = [
+            _nearness(points[:, None] - points)[others].mean()
+            for points, frame in zip(self.landings, frames, strict=True)
+            if (others := frame.people[:, None] != frame.people).any()
+        ]
+        self.marks = np.quantile(amplitudes, QUARTILES)
+        shares = (amplitudes[:, None] < self.marks).mean(0)
+        self.wanted = np.append(shares, np.mean(agreements) if agreements else 0)
+        self.weights = WEIGHTS * [1, 1, 1, bool(agreements)]  # a single observer has none
 
-    def misfit(self, walk: WalkParameters) -> Vector:
-        """Gaps in the shares of shifts below people's quartiles, and in agreement."""
-        ours = [shifts for shifts, _ in _simulated(walk, self.sample)]
-        agreement = np.array([_agreement(ours, self.people), _agreement(ours, ours)])
-        gaps = (
-            QUARTILE_WEIGHTS * (self._below(_amplitudes(ours)) - self.shares),
-            AGREEMENT_WEIGHTS * (agreement - self.agreement),
+    def sampled(self, walk: WalkParameters, seed: int) -> Fixations:
+        """(observers, frames + 1): the fixation at onset, and then one chosen on each frame."""
+        landscapes = [frame.trials.landscape for frame in self.frames]
+        plan = plan_scanpaths(walk, landscapes[0], seed, self.observers, len(landscapes))
+        key, in_turn = stream_key(seed, self.frames[0].image.encode()), cycle(landscapes)
+        rows = sample_scanpaths(walk, landscapes[0], plan, key, lambda _: next(in_turn))
+        return rows.reshape(len(self.observers), -1)
+
+    def simulate(self, walk: WalkParameters, seed: int, names: Sequence[str]) -> Simulation:
+        rows = self.sampled(walk, seed)
+        pixels = positions(rows.ravel()).reshape(*rows.shape, 2)
+        paths, shifts = np.dstack([pixels, rows["duration_ms"]]), []
+        for number, frame in enumerate(self.frames):
+            recent = paths[:, max(0, number - 2 * MEMORY) : number + 2]
+            trials = Trials.of(list(recent), frame.trials.landscape, None)
+            shifts.append(replace(trials, scored=trials.scored & ~np.roll(trials.scored, -1, 1)))
+        kinds = np.tile(observer_kinds(walk, seed, self.observers), len(shifts))
+        scores = log_likelihood_slopes(walk, shifts, kinds, names)[1].sum(1)
+        points = self._in_degrees(self.grid.to_cells(pixels))
+        near = [
+            _nearness(p[:, None] - q).mean(1)
+            for p, q in zip(points.T[1:], self.landings, strict=True)
+        ]
+        values = np.dstack([np.abs(np.diff(points))[..., None] < self.marks, np.transpose(near)])
+        return Simulation.of(
+            values, scores.reshape(len(shifts), len(rows), -1).swapaxes(0, 1), MEMORY
         )
-        return np.nan_to_num(np.concatenate(gaps))  # a single observer has no agreement
 
-    def _below(self, amplitudes: Vector) -> Vector:
-        return expit(8 * (1 - amplitudes[:, None] / self.marks)).mean(0)
+    def _in_degrees(self, cells: Vector) -> NDArray[np.complex128]:
+        return np.asarray(cells @ [1, 1j] * self.grid.cell_deg, complex)
 
 
-def match_on_frames(walk: WalkParameters, recordings: Sequence[Recorded]) -> WalkParameters:
-    """One damped Gauss-Newton step on the knobs for all clips' misfits; then the mean duration.
+def match_on_frames(
+    walk: WalkParameters, recordings: Sequence[Recorded], amplitudes: Mapping[str, Vector]
+) -> WalkParameters:
+    """The nearest walk with all clips' statistics, and then with their mean duration.
 
-    Further steps would chase the simulations' noise.
+    Each clip's `amplitudes` are as recorded. On the frames, the flow's errors lengthen them.
     """
-    clips = [list(frames) for _, frames in groupby(recordings, lambda recorded: recorded.image)]
-    targets = [ClipTarget(frames, -(-FRAMES // len(clips))) for frames in clips]
-    knobs = [name for name in KNOBS if name not in walk.fixed]
+    clips = groupby(recordings, lambda recorded: recorded.image)
+    observers = int(np.clip(SHIFTS // len(recordings), 2, 32))
+    targets = [ClipTarget(list(frames), amplitudes[clip], observers) for clip, frames in clips]
+    names = [name for name in spatial_names(walk) if name not in SHAPES]
 
-    def moved(steps: Vector) -> WalkParameters:
-        return walk.updated({n: walk[n] + s for n, s in zip(knobs, steps.tolist(), strict=True)})
+    def simulate(tried: WalkParameters, seed: int) -> Simulation:
+        parts = in_threads(lambda target: target.simulate(tried, seed, names), targets)
+        totals, counts, slopes, information, shifts = zip(*parts, strict=True)
+        return Simulation(
+            *map(np.concatenate, (totals, counts, slopes)), sum(information), sum(shifts)
+        )
 
-    def misfit(steps: Vector) -> Vector:
-        tried = moved(steps)
-        gaps = in_threads(lambda target: target.misfit(tried), targets)
-        return np.concatenate([*gaps, PULL_TO_START * steps])
-
-    # Nudging all knobs at once, in orthogonal patterns, averages the simulations' noise away.
-    nudges = NUDGE * hadamard(len(KNOBS) + 1)[:, 1 : len(knobs) + 1]
-    gaps = np.array([misfit(nudge) for nudge in nudges])
-    slopes = np.linalg.lstsq(nudges, gaps)[0].T
-    steps = np.linalg.lstsq(slopes, -gaps.mean(0))[0]
-    return _with_pace(moved(steps), [recorded for target in targets for recorded in target.sample])
+    wanted, weights = np.hstack([(target.wanted, target.weights) for target in targets])
+    matched = nearest_walk(FreeParameters(walk, names), simulate, wanted, weights / len(targets))
+    return _with_pace(matched, targets)
 
 
-def _with_pace(walk: WalkParameters, recordings: Sequence[Recorded]) -> WalkParameters:
+def _with_pace(walk: WalkParameters, targets: Sequence[ClipTarget]) -> WalkParameters:
     """The walk whose mean time from one fixation to the next is its `interval_s`."""
-    if MEAN in walk.fixed:
-        return walk
-    times = np.concatenate([times for _, times in _simulated(walk, recordings)])
-    interval_ms, duration_ms = times.mean(0)
-    stretch = 1 + (1000 * walk["interval_s"] - interval_ms) / duration_ms
-    return walk.updated({MEAN: walk[MEAN] + float(np.log(max(stretch, 0.1)))})
+    # Longer fixations lengthen the next ones, and so do part of the stretching themselves.
+    own_share = 1 - sum(walk[f"{MEAN}@{context}"] for context in EARLIER_DURATIONS)
+    for seed in range(0 if MEAN in walk.fixed else PACE_ROUNDS):
+        paths = [target.sampled(walk, seed) for target in targets]
+        intervals = np.concatenate([np.diff(rows["onset_ms"]).mean(1) for rows in paths])
+        durations = np.concatenate([rows["duration_ms"][:, :-1].mean(1) for rows in paths])
+        # In a clip of a given length, a quick observer makes more of the fixations.
+        interval_ms, duration_ms = np.average([intervals, durations], 1, 1 / intervals)
+        stretch = 1 + (1000 * walk["interval_s"] - interval_ms) / duration_ms
+        walk = walk.updated({MEAN: walk[MEAN] + own_share * float(np.log(max(stretch, 0.1)))})
+    return walk
 
 
-def _simulated(
-    walk: WalkParameters, recordings: Sequence[Recorded]
-) -> Iterator[tuple[FrameShifts, Vector]]:
-    """On each frame, the shifts after the first few, and the interval and duration before each."""
-    for key, landscape in enumerate(recorded.trials.landscape for recorded in recordings):
-        observers = range(key * OBSERVERS + 1, (key + 1) * OBSERVERS + 1)
-        plan = plan_scanpaths(walk, landscape, 0, observers, FIXATIONS)
-        rows = sample_scanpaths(walk, landscape, plan, np.uint64(key))
-        points = _in_degrees(landscape.grid.to_cells(positions(rows)), landscape.grid)
-        late = np.flatnonzero(rows["index"] > WARM_UP)
-        times = rows["onset_ms"][late] - rows["onset_ms"][late - 1], rows["duration_ms"][late - 1]
-        labels = np.char.add("simulated ", rows["observer"][late].astype(str))
-        yield FrameShifts(points[late - 1], points[late], labels), np.column_stack(times)
-
-
-def _in_degrees(cells: Vector, grid: Grid) -> NDArray[np.complex128]:
-    return np.asarray(cells @ [1, 1j] * grid.cell_deg, complex)
-
-
-def _amplitudes(frames: Sequence[FrameShifts]) -> Vector:
-    return np.concatenate([np.abs(shifts.landings - shifts.origins) for shifts in frames])
-
-
-def _agreement(ours: Sequence[FrameShifts], theirs: Sequence[FrameShifts]) -> float:
-    """How near different observers land on the same frame, from 0 to 1; NaN without any pair."""
-    means = []
-    for one, other in zip(ours, theirs, strict=True):
-        apart = np.abs(one.landings[:, None] - other.landings)
-        if len(apart := apart[one.observers[:, None] != other.observers]):
-            means.append(np.exp(-0.5 * (apart / AGREEMENT_DEG) ** 2).mean())
-    return float(np.mean(means)) if means else np.nan
+def _nearness(offsets_deg: NDArray[np.complex128]) -> Vector:
+    """From 1 for two landings on the same spot, towards 0."""
+    return np.exp(-0.5 * (np.abs(offsets_deg) / AGREEMENT_DEG) ** 2)

@@ -54,16 +54,13 @@ class Part:
 
 PARTS = {
     WHOLE: Part(),
-    "value network": Part(maps="value early_value text face reach dwell"),
-    "self-resemblance saliency": Part(maps="saliency"),
+    "network": Part(maps="value early_value text face reach dwell"),
     "early map": Part(maps="early_value"),
     "text and face maps": Part(maps="text face"),
     "reach and dwell maps": Part(maps="reach dwell"),
-    "acuity": Part("acuity_value acuity_surround"),
-    "proto-objects": Part("object same_object object_depletion @in_object @stay"),
     "depletion of places": Part("inhibition inhibition_value"),
     "returns": Part("familiarity return"),
-    "leaving a patch by its value": Part("@value @patch @stay @in_object"),
+    "leaving a patch by its value": Part("@value @patch @stay"),
     "feeding": Part("to_feed", pinned={"all.to_feed": -CERTAIN}),
     "choice of landscape": Part("to_value", pinned={"all.to_value": CERTAIN}),
     "direction biases": Part(
@@ -72,6 +69,7 @@ PARTS = {
     "momentum": Part("momentum momentum_length in_line straight_on straight_back"),
     "centre and edge": Part("centre off_centre_x off_centre_y low edge"),
     "first saccades": Part("@first @second @early"),
+    "durations in the choices": Part("@brief @lasting"),
     "observer differences": Part(observers=True),
 }
 

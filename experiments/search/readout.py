@@ -81,5 +81,5 @@ def fit_readout(images: Sequence[SearchedImage]) -> tuple[float, ...]:
 def _until(trials: Trials, path: int, step: int) -> Trials:
     """One scanpath up to a fixation. Its earlier shifts move the eye, but are not weighed."""
     part = np.s_[path : path + 1, : step + 1]
-    unscored = np.zeros((1, step + 1), bool)
-    return replace(trials, points=trials.points[part], views=trials.views[part], scored=unscored)
+    arrays = ("points", "durations_ms", "views", "scored")
+    return replace(trials, **{name: getattr(trials, name)[part] for name in arrays}).unscored()

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazeforage.evaluation.fitting.durations import fit_durations, has_durations
 from gazeforage.evaluation.fitting.pace import with_interval
 from gazeforage.evaluation.fitting.recorded import Recorded, by_image, lay_out, scene_of
 from gazeforage.evaluation.fitting.shifts import ShiftFit
@@ -50,7 +49,7 @@ def fit_search(images: Sequence[SearchedImage], without: Sequence[str] = ()) -> 
     start, readout = initial.search().without(*without), fit_readout(images)
     recordings = [_timed_while_searching(image, image.guided(readout)) for image in images]
     return replace(
-        start,
+        start.fitted_here(),
         walk=_fit_walk(with_interval(start.walk, recordings), recordings),
         searching=replace(start.searching, readout=readout),
         learnt_images=tuple(recorded.signature for recorded in recordings),
@@ -61,10 +60,9 @@ def _fit_walk(start: WalkParameters, recordings: Sequence[Recorded]) -> WalkPara
     people = Counter(person for recorded in recordings for person in recorded.people.tolist())
     kinds = {person: kind for kind, (person, _) in enumerate(people.most_common(KINDS))}
     fitter = ShiftFit(start, kinds)
+    fitter.time_by(recordings)
     point = fitter.maximise(fitter.prior_mean, recordings[::3], ROUGH_ROUNDS).point
     walk = fitter.parameters(fitter.maximise(point, recordings, ROUNDS).point)
-    if has_durations(recordings):
-        walk = fit_durations(walk, recordings, fitter.kinds_of)
     observers = walk.observers[:-1]  # the last one stands for everybody else
     weights = np.array([offsets.get(EVIDENCE, 0.0) for offsets in observers])
     weights = (weights - weights.mean()) * EVIDENCE_SPREAD / (weights.std() or 1)
@@ -79,4 +77,5 @@ def _timed_while_searching(image: SearchedImage, recorded: Recorded) -> Recorded
     found = within(grid.to_pixels(trials.points[last]), image.maps.stopping(grid).targets)
     durations = recorded.durations_ms.copy()
     durations[last] = np.where(found, durations[last], np.nan)
-    return replace(recorded, durations_ms=durations)
+    trials = replace(trials, durations_ms=np.nan_to_num(durations))
+    return replace(recorded, trials=trials, durations_ms=durations)
