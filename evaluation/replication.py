@@ -27,9 +27,10 @@ from gazeforage.model import Model, ModelLike, load_model, model_for
 from gazeforage.perception.video import is_video
 from gazeforage.schedules import Schedule
 from gazeforage.settings import Viewing, whole_number
-from gazeforage.trials import StimulusTrials
+from gazeforage.trials import Ending, StimulusTrials
 
 MAX_REPEATS = 10_000
+END_TOLERANCE_MS = 40  # a few samples of a slow tracker
 GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "ppd", "projection")
 OWN_COLUMNS = {
     *(*FIXATION_COLUMNS, "action", "proto_object", "width", "height", "pixels_per_degree"),
@@ -42,21 +43,31 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
     """Each image's trials, `repeats` times over.
 
     A trial starts at its fixation at onset, or else in the middle. It lasts for its viewing time
-    where that is known. Otherwise it has as many fixations as were recorded or, on a video, lasts
-    to the end. A model that searches gets the trial's target, its `saccades_allowed` if any, and
-    the longest viewing time of all trials.
+    where that is known. Otherwise it has as many fixations as were recorded, and is as much
+    slower or quicker than the others as it was; or, on a video, it lasts to the end. A model that
+    searches gets the trial's target, its `saccades_allowed` if any, and the longest viewing time
+    of all trials.
     """
     if whole_number("repeats", repeats, 1) > MAX_REPEATS:
         raise ValueError(f"repeats must be at most {MAX_REPEATS:,}; use several seeds")
     rows = human.fixations.assign(person=pd.factorize(human.people(), sort=True)[0] + 1)
     rows = rows.assign(later=rows["index"] > 0)
     rows.loc[rows["later"], ["x", "y"]] = np.nan
+    durations_ms = rows["duration_ms"].where(rows["later"] & (rows["duration_ms"] > 0))
+    rows = rows.assign(slowness=durations_ms / durations_ms.mean())
+    rows = rows.assign(end_ms=rows["onset_ms"] + rows["duration_ms"])
     recorded = rows.groupby(["image", "observer"], sort=False).agg(
-        person=("person", "first"), count=("later", "sum"), x=("x", "first"), y=("y", "first")
+        person=("person", "first"),
+        count=("later", "sum"),
+        x=("x", "first"),
+        y=("y", "first"),
+        slowness=("slowness", "mean"),
+        end_ms=("end_ms", "max"),
     )
     times_ms = _viewing_times(human.trials)
+    ending = _ending(recorded["end_ms"].to_numpy() - times_ms)
     if model.searches:  # a recorded search's length would tell when it was successful
-        times_ms = np.full_like(times_ms, times_ms.max(initial=0))
+        times_ms, ending = np.full_like(times_ms, times_ms.max(initial=0)), "cut"
     for name, places in human.trials.groupby("image", sort=False).indices.items():
         width, height, ppd = human.images.loc[name, ["width", "height", "pixels_per_degree"]]
         path, each = human.image_path(str(name)), np.tile(places, repeats)
@@ -75,13 +86,22 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
             counts,
             times_ms[each],
             starts.clip(0, np.array([width, height]) - 1e-3),
+            np.where(counted & (not model.searches), trials["slowness"], np.nan),
         )
         if repeats > 1:  # (image, observer) must still name one scanpath
             observer = labels["observer"].astype(str) + [f" (repeat {n})" for n in repeat]
             labels = labels.assign(observer=observer, repeat=repeat)
         size = (int(width), int(height))
         target = human.target_of(str(name)) if model.searches and not model.task else {}
-        yield StimulusTrials(str(name), path, size, ppd, schedule, _labels(labels), target)
+        yield StimulusTrials(str(name), path, size, ppd, schedule, _labels(labels), target, ending)
+
+
+def _ending(overruns_ms: np.ndarray) -> Ending:
+    """From how long after the viewing time each trial's last fixation ends, where that is known."""
+    known = overruns_ms[np.isfinite(overruns_ms)]
+    if not len(known) or abs(np.median(known)) <= END_TOLERANCE_MS:
+        return "cut"
+    return "whole" if np.median(known) > 0 else "dropped"
 
 
 def _labels(trials: pd.DataFrame) -> Labels:

@@ -29,6 +29,8 @@ class Schedule(NamedTuple):
     fixations: Doubles  # after the given ones; or infinite
     duration_ms: Doubles  # or infinite
     starts: Doubles | None = None  # (scanpaths, 2) in pixels; by default the middle
+    # The mean duration that each scanpath must have, as a share of the usual one; or NaN.
+    slowness: Doubles | None = None
 
     @classmethod
     def of(cls, viewing: Viewing, observers: range) -> "Schedule":
@@ -132,7 +134,7 @@ class StillSampler(NamedTuple):
             np.random.default_rng([int(self.key), number]).random(len(history) + 1)
             for number in plan.observers.tolist()
         ]
-        seen = Trials.of([points], self.world.fixed, self.world.view)
+        seen = Trials.of([history], self.world.fixed, self.world.view)
         kinds, actions = draw_hidden(self.walk, seen, np.array(shares))
         return plan._replace(kinds=kinds, given_actions=actions)
 

@@ -43,6 +43,7 @@ class TrialWork(ScanpathWork):
         for trials in self.trials.values():
             for column in (
                 trials.size,
+                trials.ending,
                 str(trials.target),
                 *trials.schedule,
                 *trials.labels.values(),
@@ -76,7 +77,7 @@ class TrialWork(ScanpathWork):
         if scene:
             _check_size(trials, scene.width, scene.height)
         stimulus = scene or item.path
-        part = simulate_trials(stimulus, work.model, trials.ppd, trials.schedule, self.viewing)
+        part = simulate_trials(stimulus, work.model, trials, self.viewing)
         _check_size(trials, part.width, part.height)
         return SimulatedInput(
             replace(part, name=item.name, labels=trials.labels), part.geometry, scene

@@ -81,18 +81,14 @@ def test_repeats_are_further_scanpaths_of_the_same_people(study):
         scheduled_trials(study, gf.load_model("human"), repeats) for repeats in (1, 2)
     )
     assert twice.labels["observer"].tolist()[2:4] == ["p3 (repeat 1)", "p1 (repeat 2)"]
-    few, more = (
-        simulate_trials(t.path, model, 8, t.schedule, Viewing()).rows for t in (once, twice)
-    )
+    few, more = (simulate_trials(t.path, model, t, Viewing()).rows for t in (once, twice))
     np.testing.assert_array_equal(more[: len(few)], few)
     assert not np.isin(more[len(few) :]["x"], few[few["index"] > 0]["x"]).any()
 
 
 def test_typical_scanpaths_have_their_trials_start_and_length(study):
     trials = next(scheduled_trials(study, gf.load_model("human")))
-    part = simulate_trials(
-        trials.path, gf.load_model("human"), 8, trials.schedule, Viewing(typical=True)
-    )
+    part = simulate_trials(trials.path, gf.load_model("human"), trials, Viewing(typical=True))
     rows = part.rows
     assert rows[rows["index"] == 0]["x"].tolist() == [30.5, 100, 170]
     assert np.bincount(rows["observer"])[1:3].tolist() == [5, 8]
@@ -128,3 +124,35 @@ def test_a_viewing_time_in_seconds_is_refused(study):
     )
     with pytest.raises(ValueError, match=r"p1 on a\.png is 3; give milliseconds"):
         simulate_like(wrong)
+
+
+def trials_on_a_picture(study, rows, viewing_ms=np.nan):
+    """Rows of observer, index, onset and duration."""
+    table = pd.DataFrame(rows, columns=["observer", "index", "onset_ms", "duration_ms"])
+    table = table.assign(image="a.png", x=50.0, y=50.0)[study.fixations.columns]
+    trials = table[["image", "observer"]].drop_duplicates().assign(viewing_time_ms=viewing_ms)
+    return Dataset(table, study.images, image_files=study.image_files, trials=trials)
+
+
+def test_without_a_viewing_time_trials_differ_in_pace_as_recorded_about_the_models_own(study):
+    rows = [("quick", index, np.nan, 300.0) for index in range(1, 7)]
+    rows += [("slow", index, np.nan, 900.0) for index in range(1, 3)]
+    walk = WalkParameters({"all.duration": np.log(150), "pause_ms": 10})
+    paths = simulate_like(trials_on_a_picture(study, rows), gf.Model("steady", walk=walk)).fixations
+    means = paths.query("index > 0").groupby("observer").duration_ms.mean()
+    assert means.tolist() == pytest.approx([100, 300])
+    gaps = paths.groupby("observer").onset_ms.diff() - paths.duration_ms.shift()
+    assert gaps.dropna().between(31, 100).all()
+
+
+@pytest.mark.parametrize(
+    ("last_ms", "ending"), [(500.0, "cut"), (700.0, "whole"), (300.0, "dropped")]
+)
+def test_the_last_fixation_ends_as_the_recorded_ones_do(study, last_ms, ending):
+    rows = [(name, *row) for name in "abc" for row in [(0, 0.0, 450.0), (1, 500.0, last_ms)]]
+    model = gf.Model("slow", walk=WalkParameters({"all.duration": np.log(400)}))
+    paths = simulate_like(trials_on_a_picture(study, rows, 1000), model).fixations
+    last = paths.groupby("observer").last()
+    assert last["index"].tolist() == [1 if ending == "dropped" else 2] * 3
+    cut_ms = 1000 - last.onset_ms.to_numpy()
+    assert last.duration_ms.tolist() == pytest.approx(cut_ms if ending == "cut" else [400] * 3)
