@@ -27,7 +27,11 @@ def model(
     parameters = list_parameters(loaded, constants)
     if as_json:
         rows = {row.key: row._asdict() for row in parameters}
-        about = {"name": loaded.name, "interval_s": loaded.walk["interval_s"]}
+        about = {
+            "name": loaded.name,
+            "interval_s": loaded.walk["interval_s"],
+            "network": loaded.network,
+        }
         typer.echo(json.dumps(about | {"parameters": rows}, indent=1))
         return
     typer.echo(f"{loaded.name}: {loaded.description}")
@@ -38,6 +42,9 @@ def model(
     typer.echo(
         f"  images that the walk was fitted on: {len(loaded.learnt_images) or 'none listed'}"
     )
+    if loaded.network:
+        which = "an earlier one" if loaded.is_of_other_network else "the one that ships"
+        typer.echo(f"  network that it was fitted on: {loaded.network}, {which}")
     typer.echo(f"\n{len(parameters)} parameters:")
     for row in parameters:
         typer.echo(f"\n{row.heading}\n{textwrap.indent(textwrap.fill(row.effect, WIDTH), '    ')}")

@@ -21,18 +21,18 @@ ONE_IN = 6
 NETWORK_IMAGES = ASSETS / "learnt_images.json"
 LEARNT_KEY = "learnt_images"  # in a file of weights
 LEARNT_REASON = "on images that a model has learnt"
-# The trained weights behind each source of maps. Any source that is not here runs the networks.
+# The trained weights behind each source of maps. Any source that is not here runs the network.
 WEIGHTS_OF_SOURCE = {
     "resemblance": (),
     "foveated_resemblance": (),
     "gist": ("gist",),
     "rvm_text": ("rvm",),
-    "judd": ("judd", "networks"),
+    "judd": ("judd", "network"),
 }
 
 
 def is_held_out(image_name: str) -> bool:
-    """Whether a training image belongs to the sixth that is kept from the networks."""
+    """Whether a training image belongs to the sixth that is kept from the network."""
     return zlib.crc32(image_name.encode()) % ONE_IN == 0
 
 
@@ -66,7 +66,7 @@ def without_learnt(dataset: Dataset, models: Iterable[ModelLike]) -> tuple[Datas
 def learnt_by_maps(model: Model) -> set[str]:
     """The signatures of the images that the model's maps were trained on."""
     sources = {source for names in model.sources.values() for source in names}
-    weights = {name for source in sources for name in WEIGHTS_OF_SOURCE.get(source, ("networks",))}
+    weights = {name for source in sources for name in WEIGHTS_OF_SOURCE.get(source, ("network",))}
     return {signature for name in weights for signature in _training_images(name)}
 
 
@@ -92,6 +92,6 @@ def _file_signature(path: Path, modified_ns: int, size: int) -> str:
 
 @cache
 def _training_images(weights: str) -> list[str]:
-    if weights == "networks":
+    if weights == "network":
         return json.loads(NETWORK_IMAGES.read_bytes())
     return load_arrays(ASSETS / f"{weights}.npz", weights)[LEARNT_KEY].astype(str).tolist()

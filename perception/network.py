@@ -1,6 +1,7 @@
 """The network: what people look at, and where text, faces, people and cars are."""
 
-from functools import lru_cache
+import hashlib
+from functools import cache, lru_cache
 from pathlib import Path
 
 import cv2
@@ -37,6 +38,12 @@ def _session(weights: Path, layers: tuple[str, ...] = ()) -> onnxruntime.Inferen
     options.enable_mem_pattern = False  # it would keep a block of memory for each image size
     model = weights.read_bytes() + b"".join(map(_as_output, layers))
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
+@cache
+def network_digest() -> str:
+    """What tells the shipped network from any other. A model records the one it was fitted on."""
+    return hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]
 
 
 def _as_output(layer: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gazeforage.baselines import baseline
-from gazeforage.catalogue import SHIPPED, model_names
+from gazeforage.catalogue import OTHER_NAMES, SHIPPED, model_names
 from gazeforage.constants import (
     MAX_FILE_BYTES,
     Examination,
@@ -23,14 +23,16 @@ from gazeforage.constants import (
 from gazeforage.guidance.parameters import WalkParameters
 from gazeforage.io.outputs import OutputGuard, PathLike, own_format
 from gazeforage.perception.images import ImageSource
+from gazeforage.perception.network import network_digest
 from gazeforage.perception.signatures import SIGNATURE
 from gazeforage.perception.stored_formats import Entries, StoredFormat, loading, read_json
 from gazeforage.perception.targets.target import TargetLike
-from gazeforage.sources import GAZE_SOURCES, SOURCES
+from gazeforage.sources import GAZE_SOURCES, SOURCES, WITHOUT_NETWORK
 from gazeforage.task import TASK_SOURCES, Task
 
 ROLES = ("saliency", "value", "early_value", "text", "face", "reach", "dwell")
 MAX_OBSERVER_KINDS = 256
+FIRST_NETWORK = "d7f2ab2fe712"  # of all files before version 3
 
 
 def _with_constants(version_1: Entries) -> Entries:
@@ -46,8 +48,22 @@ def _with_constants(version_1: Entries) -> Entries:
     }
 
 
+def _with_network(version_2: Entries) -> Entries:
+    """A search's readout weighs one network's channels, and no fit by a user changes it."""
+    if "searching" in version_2:
+        shipped = read_json(SHIPPED / "search.model", MAX_FILE_BYTES)["searching"]
+        version_2 = version_2 | {
+            "searching": version_2["searching"] | {"readout": shipped["readout"]}
+        }
+    return version_2 | {"network": FIRST_NETWORK if _use_network(version_2["sources"]) else ""}
+
+
+def _use_network(sources: Mapping[str, Sequence[str]]) -> bool:
+    return any(name not in WITHOUT_NETWORK for names in sources.values() for name in names)
+
+
 MODEL_FORMAT = StoredFormat(
-    "gazeforage-model", "a gazeforage model", "`gazeforage fit`", [_with_constants]
+    "gazeforage-model", "a gazeforage model", "`gazeforage fit`", [_with_constants, _with_network]
 )
 
 
@@ -62,13 +78,15 @@ class Model:
     sources
         For each role, such as "value", the maps whose product it is. A role without any is flat.
     walk
-        The weights, kernels and durations of the walk, and its kinds of observer.
+        The weights, kernels and durations of the walk, and its observer types.
     watching, exploration, examination
         The constants for moving scenes, for a pan-tilt head and for `Search`.
     learnt_images
         The signatures of the images that the walk was fitted on.
     searching
         The constants for a task, if the model `searches`.
+    network
+        The digest of the network on whose maps the walk was fitted, or "" if there was none.
     task
         What it is looking for. `model_for` sets that for a run, and no file holds it.
 
@@ -89,6 +107,7 @@ class Model:
     learnt_images: tuple[str, ...] = ()
     searching: Searching = field(default_factory=Searching)
     task: Task | None = None
+    network: str = ""
 
     def __post_init__(self) -> None:
         if not all(map(SIGNATURE.fullmatch, self.learnt_images)):
@@ -109,6 +128,15 @@ class Model:
     def searches(self) -> bool:
         """Whether its maps come from a task, so that it needs a target."""
         return any(name in TASK_SOURCES for names in self.sources.values() for name in names)
+
+    @property
+    def is_of_other_network(self) -> bool:
+        """Whether it was fitted on another network than the one that it now runs on."""
+        return bool(self.network) and self.network != network_digest()
+
+    def fitted_here(self) -> "Model":
+        """A copy which records that it was fitted on the shipped network, if it uses that."""
+        return replace(self, network=network_digest() if _use_network(self.sources) else "")
 
     @property
     def constant_groups(self) -> tuple[str, ...]:
@@ -171,6 +199,7 @@ class Model:
             "name": self.name,
             "description": self.description,
             "sources": {role: list(names) for role, names in self.sources.items()},
+            "network": self.network,
             "parameters": dict(self.walk.values),
             "fixed": list(self.walk.fixed),
             "observers": [dict(offsets) for offsets in self.walk.observers],
@@ -201,6 +230,7 @@ class Model:
                 Exploration.from_dict(stored["exploration"]),
                 Examination.from_dict(stored["examination"]),
                 tuple(map(str, stored["learnt_images"])),
+                network=str(stored["network"]),
             )
             if model.searches:
                 model = replace(model, searching=Searching.from_dict(stored["searching"]))
@@ -269,6 +299,8 @@ def model_for(
 
 @cache
 def _shipped(name: str) -> Model:
+    if name in OTHER_NAMES:
+        return replace(_shipped(OTHER_NAMES[name]), name=name)
     return _read(SHIPPED / f"{name}.model")
 
 

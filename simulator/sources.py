@@ -78,6 +78,7 @@ SOURCES: dict[str, Callable[[Percept], Map]] = {
     **{f"network_{output}": _chance(output) for output in network.OUTPUTS[2:]},
     **{f"network_{output}": _factor(output) for output in network.TENDENCIES},
 }
+WITHOUT_NETWORK = ("resemblance", "foveated_resemblance", "gist", "rvm_text")
 # These are computed again at each fixation, and can serve only as saliency.
 GAZE_SOURCES: dict[str, Callable[[Percept, NDArray[np.float64]], Map]] = {
     "foveated_resemblance": lambda percept, gaze: resemblance.self_resemblance(

@@ -86,3 +86,14 @@ def test_an_observer_that_had_seen_nothing():
     eye = gf.Observer.load(STORED / "unstarted.state")
     assert (eye.model.name, eye.seed) == ("paper", 4)
     assert eye.step(STREET[::4, ::4], 0).action == "onset"
+
+
+def test_a_model_of_the_first_network_says_so_and_a_search_gets_this_ones_readout():
+    path = STORED.with_name("version_2") / "search.model"
+    stored, model = json.loads(path.read_text()), gf.load_model(path)
+    readout = list(gf.load_model("search").searching.readout)
+    assert stored["searching"]["readout"] != readout
+    stored["searching"]["readout"] = readout
+    assert entries_survive(stored, model.to_dict())
+    assert model.is_of_other_network and gf.load_model(STORED / "lab.model").is_of_other_network
+    assert not gf.load_model(STORED / "paper.model").is_of_other_network

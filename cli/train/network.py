@@ -14,7 +14,7 @@ def network(
     data: Annotated[
         Path,
         typer.Argument(
-            help="Holds osie, mit1003, figrim, icdar2003, icdar2015 and msra_td500, each with train/."
+            help="Holds train/ of osie, mit1003, figrim, icdar2003, icdar2015 and msra_td500."
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],

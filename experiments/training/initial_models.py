@@ -1,9 +1,10 @@
 """The shipped models before fitting: which parameters each has, and where they start."""
 
 import math
+from dataclasses import replace
 
-from gazeforage.guidance.density import TERMS
-from gazeforage.guidance.memory import ACTIONS, CONTEXTS
+from gazeforage.guidance.density import TERM_SETS
+from gazeforage.guidance.memory import ACTIONS
 from gazeforage.guidance.parameters import KERNEL_SHAPES, RECOVERY_SHAPES, SHAPES, WalkParameters
 from gazeforage.model import Model, load_model
 
@@ -71,54 +72,66 @@ def levy() -> Model:
     return Model("levy", sources, walk, description, load_model("human").watching.motion_only())
 
 
+def lab(description: str) -> Model:
+    """`human`, as the start of a fit to another lab."""
+    human = load_model("human")
+    return replace(human, description=description, watching=human.watching.motion_only())
+
+
 def human() -> Model:
-    every_context, actions = " ".join(CONTEXTS), " ".join(ACTIONS)
-    # Flights keep a pure alpha-stable kernel, so that alpha can be read.
-    not_length = " ".join(term for term in TERMS if term != "length")
+    """Its second landscape has no map of its own: it is a second way of using the value map,
+    which a fit takes for the saccades that follow brief fixations."""
+    actions, shapes = " ".join(ACTIONS), KERNEL_SHAPES | RECOVERY_SHAPES
+    # Beside the weights of all regimes, these are the ones that OSIE's training set supports.
     values = {
-        **{name: shape.default for name, shape in (KERNEL_SHAPES | RECOVERY_SHAPES).items()},
-        **zero_weights("all feed", not_length),
-        **zero_weights("feed_saliency fly_saliency", not_length),
-        **zero_weights("feed", "length"),
-        **zero_weights(actions, "value length short", " ".join(CONTEXTS[1:])),
+        **{n: shapes[n].default for n in shapes if n not in ("acuity_half_deg", "object_time_s")},
+        # Flights keep a pure alpha-stable kernel, so that alpha can be read.
+        **zero_weights("all", " ".join(term for term in TERM_SETS[1] if term != "length")),
+        **zero_weights("feed", "value value_nearby value_surround off_centre_x off_centre_y"),
+        **zero_weights("feed", "horizontal horizontal_length level in_line"),
+        **zero_weights("feed feed_saliency", "length rightward momentum_length"),
+        **zero_weights("feed feed_saliency fly_saliency", "value_early short downward momentum"),
         **zero_weights(
-            "all",
-            "value_early value_peak face text centre off_centre_x off_centre_y low "
-            "horizontal rightward object acuity_value",
-            "first second early",
+            "fly_saliency", "value value_nearby value_surround centre off_centre_x edge"
         ),
-        **zero_weights(
-            actions,
-            "momentum in_line straight_on straight_back return inhibition familiarity",
-            "second early last_length last_short last_turn value",
-        ),
-        **zero_weights(
-            "all",
-            "face text horizontal rightward same_object object_depletion",
-            "face text stay value",
-        ),
-        **zero_weights("all", "to_feed", every_context),
+        **zero_weights("fly_saliency", "inhibition inhibition_value return horizontal_length"),
+        **zero_weights(actions, "length", "second recent_length face text dwell"),
+        **zero_weights(actions, "length short", "last_length value patch reach"),
+        **zero_weights(actions, "value", "first early value reach dwell"),
+        **zero_weights(actions, "momentum", "last_length value"),
+        **zero_weights("feed", "length", "stay"),
+        **zero_weights("fly", "length", "first last_short"),
+        **zero_weights("fly", "momentum return", "last_turn"),
+        **zero_weights("fly", "in_line to_value", "last_length"),
+        **zero_weights("fly", "inhibition", "early"),
+        **zero_weights("all", "value_early centre value_peak", "first second"),
+        **zero_weights("all", "rightward low off_centre_x off_centre_y", "first early"),
+        **zero_weights("all", "rightward", "text"),
+        **zero_weights("all", "to_feed", "first last_length value patch reach brief lasting"),
         **zero_weights("feed", "to_feed"),
-        **zero_weights(actions, "to_value", "always first early value"),
-        **zero_weights("all", "duration", every_context),
+        **zero_weights(actions, "to_value", "value brief lasting"),
+        **zero_weights("fly", "to_value", "first early"),
+        **zero_weights("all", "duration", "first second last_length value patch face stay dwell"),
+        **zero_weights("all", "duration", "last_duration"),
+        **zero_weights("all", "duration spread", "early last_short text recent_duration"),
         "all.value": 1.0,
-        "all.to_feed": -0.7,
-        "feed.to_value": 0.5,
-        "fly.to_value": 1.0,
-        "feed_saliency.short": 0.5,
-        "fly_saliency.value": -0.3,
+        "all.to_feed": -1.0,
+        "all.to_feed@lasting": -0.7,
+        "feed.to_value": 2.0,
+        "fly.to_value": 0.3,
+        "fly.to_value@lasting": 0.7,
+        "feed.to_value@brief": -1.0,
+        "feed_saliency.momentum": 0.5,
+        "fly_saliency.momentum": 0.3,
+        "fly_saliency.inhibition": -1.5,
+        "feed_scale_deg": 2.5,
         "all.duration": math.log(200),
+        "pause_spread": 0.0,
     }
-    traits = zero_weights(
-        "all", "value value_peak off_centre_x off_centre_y horizontal momentum familiarity to_feed"
-    )
-    traits |= (
-        zero_weights(actions, "length")
-        | zero_weights("feed", "short")
-        | zero_weights("all", "length", "first")
-    )
+    traits = zero_weights("fly", "value off_centre_x off_centre_y horizontal momentum familiarity")
+    traits |= zero_weights("fly", "length", "always first") | zero_weights("all", "to_feed")
+    traits |= zero_weights(actions, "to_value")
     sources = {
-        "saliency": ("resemblance",),
         "value": ("network_late",),
         "early_value": ("network_early",),
         "text": ("network_text",),
@@ -126,11 +139,11 @@ def human() -> Model:
         "reach": ("network_reach",),
         "dwell": ("network_dwell",),
     }
-    description = "The default: scanpaths that pass for human"
+    description = "The default: free viewing as in OSIE"
     return Model(
         "human",
         sources,
         WalkParameters(values, (traits,)),
         description,
-        load_model("human").watching,
+        load_model("human").watching.motion_only(),
     )

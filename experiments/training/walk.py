@@ -1,6 +1,8 @@
 """Fit a shipped walk from its initial values."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gazeforage.evaluation.fitting.matching import AMPLITUDES_ONLY, LIKE_PEOPLE
@@ -11,8 +13,11 @@ from gazeforage.experiments.training import initial_models
 from gazeforage.model import Model
 
 ROUNDS = 24  # the initial values are far from the optimum
-RECIPES = {
-    "human": (initial_models.human, FitOptions(matching=LIKE_PEOPLE)),
+MATCHED = FitOptions(matching=LIKE_PEOPLE)
+RECIPES: dict[str, tuple[Callable[[], Model], FitOptions]] = {
+    "human": (initial_models.human, MATCHED),
+    "human-mit1003": (partial(initial_models.lab, "Free viewing as in MIT1003"), MATCHED),
+    "human-figrim": (partial(initial_models.lab, "Memorising scenes as in FIGRIM"), MATCHED),
     "levy": (initial_models.levy, FitOptions(hold=["interval_s"])),
     "paper": (initial_models.paper, FitOptions(matching=AMPLITUDES_ONLY)),
 }

@@ -7,14 +7,13 @@ from gazeforage.perception.network import (
     STRIDE,
     TENDENCIES,
     network_maps,
-    with_gaze_network,
 )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (30, 41), (64, 96), (20, 700)])
 def test_any_size_gives_every_map_at_a_quarter_of_it(shape):
     image = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
-    maps = with_gaze_network(network_maps(image), image)
+    maps = network_maps(image)
     assert tuple(maps) == OUTPUTS + TENDENCIES
     for values in maps.values():
         assert values.shape == tuple(max(1, round(side / STRIDE)) for side in shape)
@@ -26,7 +25,7 @@ def test_a_word_is_where_the_text_and_gaze_maps_peak(corner):
     image = np.full((350, 468, 3), 200, np.uint8)
     cv2.putText(image, "HOTEL", corner, cv2.FONT_HERSHEY_SIMPLEX, 0.9, (20, 20, 90), 2)
     y, x = np.nonzero(image[..., 0] < 100)
-    maps = with_gaze_network(network_maps(image), image)
+    maps = network_maps(image)
     for name in ("text", "late"):
         row, column = (
             np.array(np.unravel_index(maps[name].argmax(), maps[name].shape)) + 0.5

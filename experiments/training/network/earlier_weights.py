@@ -53,6 +53,6 @@ def _layers_as_run(student: Student) -> list[nn.Module]:
 def _unfolded(weight: Tensor, bias: Tensor, norm: nn.BatchNorm2d) -> Tensor:
     """Weights of the size that the optimiser's steps suit; the norm takes the rest."""
     scale = 10 * weight.square().mean((1, 2, 3)).sqrt().clamp(1e-4)
-    norm.get_buffer("running_var").copy_((scale**-2 - norm.eps))
+    norm.get_buffer("running_var").copy_(scale**-2 - norm.eps)
     norm.bias.copy_(bias)
     return weight / scale.view(-1, 1, 1, 1)

@@ -11,7 +11,7 @@ from gazeforage.evaluation.holdout import is_held_out
 from gazeforage.perception.images import read_image, resize
 from gazeforage.perception.network import PIXELS_PER_DEGREE
 
-# How often training draws on each set. FIGRIM has the most images, but the fewest fixations on each.
+# How often training draws on each set. FIGRIM has most images, but few fixations on each.
 GAZE_SET_SHARES = {"osie": 0.4, "mit1003": 0.25, "figrim": 0.35}
 GAZE_SETS = tuple(GAZE_SET_SHARES)
 TEXT_SETS = ("icdar2015", "icdar2003", "msra_td500")

@@ -10,7 +10,7 @@ from gazeforage.experiments.training.network.examples import GAZE_SETS, Example
 
 
 class Labs(nn.Module):
-    """Both for the early and the late map. An image that nobody viewed counts as the first lab's."""
+    """For the early and the late map. An image that nobody viewed counts as the first lab's."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -7,9 +7,10 @@ pytest.importorskip("transformers")
 from gazeforage.experiments.training.network import crops, teacher  # noqa: E402
 from gazeforage.experiments.training.network.architecture import HalvingDepthwise  # noqa: E402
 from gazeforage.experiments.training.network.examples import Example  # noqa: E402
+from gazeforage.experiments.training.network.labs import Labs  # noqa: E402
 from gazeforage.experiments.training.network.rendered_text import add_sign  # noqa: E402
 
-NO_BIAS = np.zeros((2, 2, 4), np.float32)
+NO_BIAS = Labs().requires_grad_(False)
 
 
 def example(**known):
@@ -31,11 +32,11 @@ def middle(values, stride=1):
 def test_targets_move_with_the_augmented_image(seed):
     rng = np.random.default_rng(seed)
     looked_at = example(fixations=np.array([[456.0, 300, 1]] * 20))
-    crop = crops.gaze_crop(looked_at, (384, 320), 14, rng, NO_BIAS)
+    crop = crops.gaze_crop(looked_at, (384, 320), rng, NO_BIAS)
     patch = middle(crop.image[..., 1] > 100)
     assert middle(crop.targets[..., 1], 4) == pytest.approx(patch, abs=1.5)
     boxed = example(words=np.array([[416.0, 280, 496, 280, 496, 320, 416, 320, 1]]))
-    crop = crops.text_crop(boxed, (384, 320), 14, rng, NO_BIAS)
+    crop = crops.text_crop(boxed, (384, 320), rng, NO_BIAS)
     word = middle(crop.image[..., 1] > 100)
     assert middle(crop.targets[..., crops.TEXT], 4) == pytest.approx(word, abs=1.5)
 
@@ -61,7 +62,17 @@ def test_the_quick_backward_pass_equals_pytorchs(side):
 
 def test_a_flat_map_gains_no_bits_and_half_the_image_gains_one():
     seen = example(fixations=np.array([[100.0, 300, 0], [300, 20, 1]]))
-    maps, centre = torch.zeros(6, 6, 8), torch.from_numpy(NO_BIAS)
-    assert float(teacher.gaze_bits(maps, centre, seen)) == pytest.approx(0, abs=1e-5)
+    maps = torch.zeros(6, 6, 8)
+    assert float(NO_BIAS.bits(maps, seen)) == pytest.approx(0, abs=1e-5)
     maps[..., 4:] = -50
-    assert float(teacher.gaze_bits(maps, centre, seen)) == pytest.approx(1, abs=1e-5)
+    assert float(NO_BIAS.bits(maps, seen)) == pytest.approx(1, abs=1e-5)
+
+
+def test_a_labs_sharpness_is_a_power_on_the_first_labs_map():
+    labs, maps = Labs().requires_grad_(False), torch.zeros(6, 6, 8)
+    labs.log_sharpness[:] = torch.tensor([[0.3], [0.3 + np.log(2)], [0.0]])
+    maps[..., :4] = np.log(3)
+    left = example(fixations=np.array([[100.0, 300, 0]]))
+    assert float(labs.bits(maps, left)) == pytest.approx(np.log2(2 * 3 / 4), abs=1e-5)
+    left.dataset = "mit1003"
+    assert float(labs.bits(maps, left)) == pytest.approx(np.log2(2 * 9 / 10), abs=1e-5)
