@@ -30,10 +30,14 @@ STEP = 0.7
 
 
 class Matching(NamedTuple):
-    """Each statistic with its weight, and the parameters that may move: by default, all."""
+    """Each statistic with its weight, and the parameters that may move: by default, all.
+
+    The `added` weights may move too, even in a model that had none of them.
+    """
 
     weights: Mapping[Statistic, float]
     parameters: tuple[str, ...] | None = None
+    added: tuple[str, ...] = ()
 
 
 AMPLITUDES_ONLY = Matching(
@@ -54,7 +58,11 @@ LIKE_PEOPLE = Matching(
         statistics.wide_agreement: 2.0,
         statistics.agreement_in_order: 2.0,
         statistics.first_agreement: 0.5,
-    }
+    },
+    added=(
+        *("fly.length", "all.short", "all.value_surround"),
+        *("all.momentum", "all.in_line", "all.straight_on"),
+    ),
 )
 
 
@@ -111,6 +119,7 @@ def match_statistics(
     walk: WalkParameters, recordings: Sequence[Recorded], matching: Matching
 ) -> WalkParameters:
     """The `nearest_walk` with the distribution functions that the people have on pictures."""
+    walk = walk.updated({name: walk[name] for name in matching.added})
     names = [n for n in spatial_names(walk) if n in (matching.parameters or walk.values)]
     if not names:
         raise ValueError("every parameter that matching statistics adjusts is held")

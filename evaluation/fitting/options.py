@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gazeforage.evaluation.fitting.free_parameters import FEW_PARAMETERS, has_few_parameters
 from gazeforage.evaluation.fitting.groups import EACH_OBSERVER
 from gazeforage.evaluation.fitting.matching import Matching
+from gazeforage.evaluation.fitting.shifts import TOLERANCE
 from gazeforage.guidance.parameters import TIMING_SHAPES
 from gazeforage.io.delimited import column_key
 from gazeforage.model import Model
@@ -16,7 +17,8 @@ LONGEST_VIEWING_S = 3600
 
 @dataclass(frozen=True)
 class FitOptions:
-    """See `gazeforage.fit`. `rounds` bounds the steps of the first, rough fit."""
+    """See `gazeforage.fit`. `rounds` bounds the steps of the first, rough fit; see
+    `ShiftFit` for the `tolerance`."""
 
     by: str | None = None
     folds: int | None = None
@@ -24,6 +26,7 @@ class FitOptions:
     hold: Collection[str] = ()
     matching: Matching | None = None
     rounds: int = 12
+    tolerance: float = TOLERANCE
 
     def __post_init__(self) -> None:
         if self.viewing_time is not None and not 0 < self.viewing_time <= LONGEST_VIEWING_S:

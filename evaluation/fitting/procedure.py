@@ -41,6 +41,7 @@ MOST_IMAGES = 1500
 FEWEST_FIXATIONS = 50
 FEWEST_TO_CORRECT = 8000
 MOST_KINDS = 40
+ROUGH_SHIFTS = 15_000
 LATER_ROUNDS = 6  # of a fit that starts from an earlier one
 
 OnStatus = Callable[[str], None]
@@ -146,7 +147,7 @@ def fit_recordings(
     )
     folds = _folds([r.image for r in recordings], 2 * by_maps + by_walk, options.folds, notes)
 
-    fitter = ShiftFit(pace.with_interval(walk, recordings), _kinds(recordings))
+    fitter = ShiftFit(pace.with_interval(walk, recordings), _kinds(recordings), options.tolerance)
     best, held_out = _cross_validate(fitter, walk, recordings, folds, options.rounds, on_status)
     # Maps are sharper and truer on the images that they have learnt than on new ones.
     unseen = list(compress(recordings, ~by_maps))
@@ -281,8 +282,9 @@ def _cross_validate(
         on_status(f"Fitting without held-out part {number + 1} of {len(folds)}")
         others = [recorded for recorded in recordings if recorded.image not in fold]
         fitter.time_by(others)
-        if number == 0:  # half of the images take the fit most of the way, in half of the time
-            point = fitter.maximise(point, others[::2], rounds).point
+        if number == 0:  # some of the images take the fit most of the way, in less time
+            some = others[:: max(2, count_shifts(others) // ROUGH_SHIFTS)]
+            point = fitter.maximise(point, some, rounds).point
         point = fitter.maximise(point, others, LATER_ROUNDS).point
         held = [recorded for recorded in recordings if recorded.image in fold]
         after = _without_average(fitter.parameters(point))

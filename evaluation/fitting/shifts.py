@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gazeforage.evaluation.fitting.durations import fit_durations, has_durations
 from gazeforage.evaluation.fitting.free_parameters import (
+    FEW_PARAMETERS,
     LONGEST_STEP,
     FreeParameters,
     Vector,
@@ -23,8 +24,8 @@ from gazeforage.guidance.parameters import WalkParameters
 
 TRAIT_SD = 0.25  # the prior of an observer's offsets
 CORRECTION_SD, HELD_SD = 0.07, 1e-3
-# A step that promises less is the last one. A quarter is worth half a standard error.
-ENOUGH_NATS, ENOUGH_NATS_PER_SHIFT, ENOUGH_NATS_PER_PARAMETER = 5.0, 2e-4, 0.25
+# A step that promises less is the last one. One nat for each parameter is a standard error.
+ENOUGH_NATS, ENOUGH_NATS_PER_SHIFT, TOLERANCE = 5.0, 2e-4, 0.5
 IMAGES_AT_ONCE = 4
 
 
@@ -42,9 +43,14 @@ class Evaluation:
 class ShiftFit:
     """Fits the parameters that `start` names, but for its fixed ones, and each person's
     offsets to those that its observers name. People not in `kinds` count as the average one.
+
+    `tolerance` is the nats for each parameter, beyond a few, that a fit may leave ungained.
     """
 
-    def __init__(self, start: WalkParameters, kinds: Mapping[str, int]) -> None:
+    def __init__(
+        self, start: WalkParameters, kinds: Mapping[str, int], tolerance: float = TOLERANCE
+    ) -> None:
+        self.tolerance = tolerance
         self.kinds, self.free = kinds, FreeParameters(start, spatial_names(start))
         self.traits = [n for n in start.observers[0] if is_spatial(n) and n not in start.fixed]
         self.timed = replace(start, observers=(*_timing_traits(start, len(kinds)), {}))
@@ -101,7 +107,7 @@ class ShiftFit:
 
     def maximise(self, point: Vector, recordings: Sequence[Recorded], rounds: int) -> Evaluation:
         enough = max(ENOUGH_NATS, ENOUGH_NATS_PER_SHIFT * count_shifts(recordings))
-        enough = max(enough, ENOUGH_NATS_PER_PARAMETER * len(self.free.names))
+        enough = max(enough, self.tolerance * max(len(self.free.names) - FEW_PARAMETERS, 0))
         best, damping = self.evaluate(point, recordings), 1.0
         for _ in range(rounds):
             step = self._step(best, damping)

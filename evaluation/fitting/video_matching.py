@@ -99,9 +99,8 @@ def match_on_frames(
     def simulate(tried: WalkParameters, seed: int) -> Simulation:
         parts = in_threads(lambda target: target.simulate(tried, seed, names), targets)
         totals, counts, slopes, information, shifts = zip(*parts, strict=True)
-        return Simulation(
-            *map(np.concatenate, (totals, counts, slopes)), sum(information), sum(shifts)
-        )
+        by_clip = map(np.concatenate, (totals, counts, slopes))
+        return Simulation._make([*by_clip, sum(information), sum(shifts)])
 
     wanted, weights = np.hstack([(target.wanted, target.weights) for target in targets])
     matched = nearest_walk(FreeParameters(walk, names), simulate, wanted, weights / len(targets))

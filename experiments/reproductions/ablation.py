@@ -55,12 +55,15 @@ class Part:
 PARTS = {
     WHOLE: Part(),
     "network": Part(maps="value early_value text face reach dwell"),
+    "self-resemblance saliency": Part(maps="saliency"),
     "early map": Part(maps="early_value"),
     "text and face maps": Part(maps="text face"),
     "reach and dwell maps": Part(maps="reach dwell"),
+    "acuity": Part("acuity_value acuity_surround"),
+    "proto-objects": Part("object same_object object_depletion @in_object @stay"),
     "depletion of places": Part("inhibition inhibition_value"),
     "returns": Part("familiarity return"),
-    "leaving a patch by its value": Part("@value @patch @stay"),
+    "leaving a patch by its value": Part("@value @patch @stay @in_object"),
     "feeding": Part("to_feed", pinned={"all.to_feed": -CERTAIN}),
     "choice of landscape": Part("to_value", pinned={"all.to_value": CERTAIN}),
     "direction biases": Part(
@@ -81,7 +84,7 @@ def ablation(
     include_learnt: bool = False,
     on_status: Callable[[str], None] = lambda step: None,
 ) -> tuple[pd.DataFrame, set[str]]:
-    """One row for each part left out, then people and the image-blind baseline; and the images
+    """One row for each of the model's parts, then people and the image-blind baseline; and the images
     of `testing` that were left out because the model or the refit has learnt them.
 
     Every row, the whole model's too, is refitted by likelihood on `teaching`.
@@ -94,8 +97,10 @@ def ablation(
         testing, learnt = without_learnt(testing, [refitted])
     models = {}
     for name, part in PARTS.items():
-        on_status(f"Refitting: {name}")
         reduced = part.taken_from(start)
+        if name != WHOLE and reduced.fingerprint == Part().taken_from(start).fingerprint:
+            continue  # the model lacks this part
+        on_status(f"Refitting: {name}")
         recordings = list(lay_out_all(teaching, reduced, images))
         models[name] = replace(reduced, walk=refit_shifts(reduced.walk, recordings))
     on_status("Scoring")

@@ -12,7 +12,7 @@ from gazeforage.evaluation.recordings.datasets import read_dataset
 from gazeforage.experiments.training import initial_models
 from gazeforage.model import Model
 
-ROUNDS = 24  # the initial values are far from the optimum
+ROUNDS, TOLERANCE = 24, 0.2  # the initial values are far from the optimum
 MATCHED = FitOptions(matching=LIKE_PEOPLE)
 RECIPES: dict[str, tuple[Callable[[], Model], FitOptions]] = {
     "human": (initial_models.human, MATCHED),
@@ -28,6 +28,7 @@ def train_walk(name: str, dataset: Path, viewing_time: float, on_status: OnStatu
     if name not in RECIPES:
         raise ValueError(f"no recipe {name!r}; choose from {', '.join(RECIPES)}")
     initial, options = RECIPES[name]
-    start, options = initial(), replace(options, viewing_time=viewing_time, rounds=ROUNDS)
+    start = initial()
+    options = replace(options, viewing_time=viewing_time, rounds=ROUNDS, tolerance=TOLERANCE)
     fitted = fit_dataset(read_dataset(dataset), start, options, on_status, name).model
     return replace(fitted, description=start.description, watching=start.watching)

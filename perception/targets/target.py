@@ -40,13 +40,22 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
-    """`value` is the probability of the target: a map of the whole image, or a function of pixels.
+    """What to search for, given by a map of its probability, by a detector, or by both.
 
-    Without a `check`, the regions where the value is above a half count as found. Without a
-    `value`, the check's boxes in the glance are the guess. The fovea works at full resolution,
-    except that it reduces a candidate whose shorter side is over `largest_px` to that size. A box
-    that scores below `least_score` only looks like the target: it draws looks, but is no find.
-    Without a check, `sighting` takes that for the least value of an instance.
+    Parameters
+    ----------
+    value
+        The target's probability: a map of the whole image, or a function from RGB pixels to one.
+        Without it, the boxes that `check` finds in a reduced copy of the image take its place.
+    check
+        A detector, from RGB pixels to scored boxes. A search runs it on the region around each
+        fixation. Without it, the regions where `value` is above a half count as found.
+    largest_px
+        Regions are checked at full resolution, but a candidate whose shorter side is longer than
+        this is first reduced to this size.
+    least_score
+        A box that scores lower only resembles the target: it draws the gaze, but is not a find.
+        Without a `check`, it is the least value of an instance.
 
     Examples
     --------

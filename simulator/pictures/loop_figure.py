@@ -33,6 +33,7 @@ TITLES = {
     "image": "Image",
     "saliency": "Saliency S",
     "value": "Value V",
+    "early": "Value for the first fixations",
     "objects": "Proto-objects",
     "depletion": "Depletion",
     "density": "Chance of the next fixation",
@@ -84,6 +85,8 @@ def panels_of(scene: Scene) -> list[str]:
         *["objects"] * (bool(walk.guides) and walk.uses("object", "same_object")),
         *["depletion"] * walk.uses("inhibition", "inhibition_value"),
     ]
+    if len(used) < MOST_PANELS - 2 and "early_value" in scene.world.maps.fixed:
+        used.insert(2, "early")
     return [*[*used, "density"][: MOST_PANELS - 1], "gaze"]
 
 
@@ -232,6 +235,8 @@ class _Panels:
             return _coloured(
                 now.landscape.height(name), "inferno" if name == "value" else "viridis"
             )
+        if name == "early":
+            return _coloured(self.scene.world.maps.fixed["early_value"], "inferno")
         if name == "depletion":
             return mpl.colormaps["bone"](0.08 + 0.92 * np.tanh(now.depletion / 2), bytes=True)
         if name == "density":

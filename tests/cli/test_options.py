@@ -21,7 +21,7 @@ EFFECTS = {
         *("--output o.parquet", "--samples s.csv", "--graph g"),
         *("--value ../map.npy", "--saliency ../map.npy", "--priority ../map.npy"),
     ],
-    "simulate ../a.png -o o.csv --fixations 2 --samples s.csv": [
+    "simulate ../a.png -o o.csv --fixations 6 --samples s.csv": [
         *("--rate 60", "--noise 0.5", "--blinks 0"),
     ],
     "simulate ../a.png -o o.csv --fixations 1 --plot p --no-animate": [

@@ -14,7 +14,9 @@ def test_a_shipped_model_has_the_parameters_and_maps_of_its_recipe(name):
     initial, shipped = RECIPES[name][0](), gf.load_model(name)
     assert initial.sources == shipped.sources and initial.walk.fixed == shipped.walk.fixed
     assert all(initial.walk[fixed] == shipped.walk[fixed] for fixed in initial.walk.fixed)
-    assert {*shipped.walk.values} == {*initial.walk.values, "pause_ms", "interval_s"}
+    added = RECIPES[name][1].matching.added if RECIPES[name][1].matching else ()
+    paced = {"pause_ms", "interval_s"}
+    assert {*shipped.walk.values} - paced == {*initial.walk.values, *added} - paced
 
 
 def test_the_default_models_recipe_reproduces_its_observers(

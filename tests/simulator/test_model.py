@@ -38,7 +38,7 @@ def path(tmp_path_factory):
 
 def test_version_1_opens_whole(path):
     path.write_text(json.dumps(VERSION_1))
-    assert gf.load_model(path).to_dict().items() >= (VERSION_1 | {"version": 2}).items()
+    assert gf.load_model(path).to_dict().items() >= (VERSION_1 | {"version": 3}).items()
 
 
 def test_a_saved_model_gives_the_same_scanpaths(path):
@@ -76,7 +76,7 @@ def test_without_switches_off_terms_and_contexts():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "upgrade gazeforage"),
+        ({"version": 4}, "upgrade gazeforage"),
         ({"format": "other"}, "not a gazeforage model"),
         ({"parameters": {"flight_alpha": 3}}, "flight_alpha must be between"),
         ({"parameters": {"all.colour": 1}}, "unknown parameter 'all.colour'"),
