@@ -81,6 +81,16 @@ class Variants(NamedTuple):
     traces: Floats
 
 
+class LastPasses(NamedTuple):
+    """The weights and the result of each regime's last pass over the cells, at one fixation.
+
+    Kinds of observer that are alike in a regime share that pass.
+    """
+
+    weights: Floats
+    log_chances: NDArray[np.float64]
+
+
 @compiled
 def replay(
     prepared: walk.PreparedWalk,
@@ -98,8 +108,7 @@ def replay(
     """
     points, durations_ms, views, scored, kinds = recording
     track, replays = eye.track, kinds.shape[1]
-    # What the last pass over the cells had and gave in each regime, for kinds that are alike there.
-    passed, passed_chance = np.zeros((REGIME_COUNT, TERM_COUNT), np.float32), np.zeros(REGIME_COUNT)
+    passes = LastPasses(np.zeros((REGIME_COUNT, TERM_COUNT), np.float32), np.zeros(REGIME_COUNT))
     for path in range(len(points)):
         memory.begin(track, eye.traces, points[path, 0, 0], points[path, 0, 1])
         for variant in range(len(variants.traces)):
@@ -115,41 +124,54 @@ def replay(
             for variant in range(len(variants.traces)):
                 tables, kept = variants.tables[variant], variants.kept[variant]
                 memory.deplete(variants.traces[variant], track, value, tables, kept)
-            saliency, duration_ms = saliencies[views[path, step]], durations_ms[path, step]
+            seen = saliencies[views[path, step]], value
             for regime in range(REGIME_COUNT):
-                passed_chance[regime] = UNKNOWN
+                passes.log_chances[regime] = UNKNOWN
             for number in range(replays):
-                kind, row = kinds[path, number], path * replays + number
-                _note_choices(prepared, kind, eye, duration_ms, replayed, row, step)
-                if not scored[path, step]:
-                    continue
-                gaze = int(track[memory.X]), int(track[memory.Y])
-                cell = int(points[path, step + 1, 0]), int(points[path, step + 1, 1])
-                explained = FORBIDDEN
-                for regime in range(REGIME_COUNT - 1, -1, -1):  # flights first: they reach any cell
-                    least, most = _log_priors(regime, replayed, row, step)
-                    weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
-                    if _renew(passed[regime], eye.weights):
-                        passed_chance[regime] = UNKNOWN
-                    log_chance = passed_chance[regime]
-                    if log_chance == UNKNOWN:
-                        seen = saliency, value
-                        energy = _energy(cell, regime, eye, seen, prepared, used)
-                        # The sum over all cells is at least that cell's mass, and the gaze's.
-                        log_chance = min(
-                            energy - _energy(gaze, regime, eye, seen, prepared, used), 0
-                        )
-                        if log_chance + most > explained - NEGLIGIBLE_NATS:
-                            log_chance = passed_chance[regime] = energy - walk.weigh_regime(
-                                prepared, kind, regime, eye, saliency, value, used
-                            )
-                        if len(replayed.slopes) and log_chance + most > explained - SLOPE_NATS:
-                            slopes = replayed.slopes[row, step, regime]
-                            _note_slopes(cell, regime, eye, seen, prepared, used, variants, slopes)
-                    if passed_chance[regime] != UNKNOWN:
-                        explained = max(explained, log_chance + least)
-                    replayed.log_chance[row, step, regime] = log_chance
-            memory.note_duration(track, duration_ms, 0.5)
+                kind, at = kinds[path, number], (path * replays + number, step)
+                _note_choices(prepared, kind, eye, durations_ms[path, step], replayed, at)
+                if scored[path, step]:
+                    cell = int(points[path, step + 1, 0]), int(points[path, step + 1, 1])
+                    _note_shift(
+                        prepared, kind, eye, cell, seen, used, variants, passes, replayed, at
+                    )
+            memory.note_duration(track, durations_ms[path, step], 0.5)
+
+
+@compiled
+def _note_shift(
+    prepared: walk.PreparedWalk,
+    kind: int,
+    eye: walk.EyeArrays,
+    cell: tuple[int, int],
+    seen: tuple[Floats, Floats],
+    used: TermSet,
+    variants: Variants,
+    passes: LastPasses,
+    replayed: ReplayedShifts,
+    at: tuple[int, int],
+) -> None:
+    """Note the chance of landing on `cell` in each regime, and any slopes."""
+    gaze, explained = (int(eye.track[memory.X]), int(eye.track[memory.Y])), FORBIDDEN
+    for regime in range(REGIME_COUNT - 1, -1, -1):  # flights first: they reach any cell
+        least, most = _log_priors(regime, replayed, at)
+        weigh_terms(prepared.weights[kind, regime], eye.context, eye.weights)
+        if _renew(passes.weights[regime], eye.weights):
+            passes.log_chances[regime] = UNKNOWN
+        log_chance = passes.log_chances[regime]
+        if log_chance == UNKNOWN:
+            energy = _energy(cell, regime, eye, seen, prepared, used)
+            # The sum over all cells is at least that cell's mass, and at least the gaze's.
+            log_chance = min(energy - _energy(gaze, regime, eye, seen, prepared, used), 0)
+            if log_chance + most > explained - NEGLIGIBLE_NATS:
+                log_total = walk.weigh_regime(prepared, kind, regime, eye, seen[0], seen[1], used)
+                log_chance = passes.log_chances[regime] = energy - log_total
+                if len(replayed.slopes) and log_chance + most > explained - SLOPE_NATS:
+                    slopes = replayed.slopes[at][regime]
+                    _note_slopes(cell, regime, eye, seen, prepared, used, variants, slopes)
+        if passes.log_chances[regime] != UNKNOWN:
+            explained = max(explained, log_chance + least)
+        replayed.log_chance[at][regime] = log_chance
 
 
 @inlined
@@ -169,10 +191,10 @@ def _note_choices(
     eye: walk.EyeArrays,
     duration_ms: float,
     replayed: ReplayedShifts,
-    row: int,
-    step: int,
+    at: tuple[int, int],
 ) -> None:
     """Note the context, the duration's chance, and the choices in each class that it may have."""
+    row, step = at
     for known in range(len(eye.context)):
         replayed.context[row, step, known] = eye.context[known]
     own_class = -1 if prepared.chooses_by_duration else MIDDLE_CLASS
@@ -188,16 +210,16 @@ def _note_choices(
         memory.set_class(eye.context, number)
         for action in range(2):
             prior = walk.chance_of(prepared, kind, TO_VALUE, action, eye)
-            at = row, step, number, action
-            replayed.prior_to_value[at] = prior
-            replayed.to_value[at] = walk.chance_of_value(prepared, prior, eye.track)
-            replayed.to_feed[at] = walk.chance_of(prepared, kind, TO_FEED, action, eye)
+            entry = row, step, number, action
+            replayed.prior_to_value[entry] = prior
+            replayed.to_value[entry] = walk.chance_of_value(prepared, prior, eye.track)
+            replayed.to_feed[entry] = walk.chance_of(prepared, kind, TO_FEED, action, eye)
 
 
 @inlined
-def _log_priors(regime: int, replayed: ReplayedShifts, row: int, step: int) -> tuple[float, float]:
+def _log_priors(regime: int, replayed: ReplayedShifts, at: tuple[int, int]) -> tuple[float, float]:
     """The lower and the higher of a regime's log chances after either action."""
-    action, after_feed, after_flight = regime // 2, 0.0, 0.0
+    (row, step), action, after_feed, after_flight = at, regime // 2, 0.0, 0.0
     for number in range(CLASSES):
         to_value = replayed.to_value[row, step, number, action]
         share = replayed.classes[row, step, number] * (to_value if regime % 2 else 1 - to_value)

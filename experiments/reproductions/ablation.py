@@ -84,8 +84,8 @@ def ablation(
     include_learnt: bool = False,
     on_status: Callable[[str], None] = lambda step: None,
 ) -> tuple[pd.DataFrame, set[str]]:
-    """One row for each of the model's parts, then people and the image-blind baseline; and the images
-    of `testing` that were left out because the model or the refit has learnt them.
+    """One row for each of the model's parts, then people and the image-blind baseline; and the
+    images of `testing` that were left out because the model or the refit has learnt them.
 
     Every row, the whole model's too, is refitted by likelihood on `teaching`.
     """

@@ -128,9 +128,10 @@ def human() -> Model:
         "all.duration": math.log(200),
         "pause_spread": 0.0,
     }
-    traits = zero_weights("fly", "value off_centre_x off_centre_y horizontal momentum familiarity")
-    traits |= zero_weights("fly", "length", "always first") | zero_weights("all", "to_feed")
-    traits |= zero_weights(actions, "to_value")
+    # Observers weigh places alike in three regimes, so scoring sums over those cells only once.
+    traits = zero_weights("fly_value", "value off_centre_x off_centre_y horizontal momentum")
+    traits |= zero_weights("fly_value", "length familiarity")
+    traits |= zero_weights("all", "to_feed", "always first") | zero_weights(actions, "to_value")
     sources = {
         "value": ("network_late",),
         "early_value": ("network_early",),

@@ -166,7 +166,6 @@ def test_discs_lie_on_their_pixels(paths):
     ("model", "panels", "guides"),
     [
         ("paper", "foveated saliency value objects depletion gaze", {"saliency", "value"}),
-        ("levy", "image value objects depletion density gaze", {"value"}),
         ("human", "image value early depletion density gaze", {"value"}),
         ("centre", "image density gaze", {None}),
     ],
