@@ -14,12 +14,12 @@ PPD = 24
 TOLERANCE = 0.08
 # Mean x and y, their deviations (pixels), the median saccade (degrees) and fixation (ms).
 ON_THE_STREET = {
-    "human": (340, 313, 189, 69.5, 3.64, 175),
-    "levy": (328, 314, 193, 78.5, 4.73, 188),
+    "human": (324, 303, 181, 60, 3.66, 185),
+    "levy": (325, 308, 193, 74, 4.28, 188),
     "paper": (332, 315, 181, 101, 4.44, 188),
-    "text": (340, 232, 220, 95, 11.6, 219),
+    "text": (417, 266, 200, 110, 11.8, 219),
 }
-ON_THE_VIDEO = (174, 165, 76.4, 47.2, 3.31, 206)
+ON_THE_VIDEO = (178, 160, 67.9, 36.3, 2.5, 233)
 
 
 def statistics(table, ppd):

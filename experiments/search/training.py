@@ -59,7 +59,7 @@ def fit_search(images: Sequence[SearchedImage], without: Sequence[str] = ()) -> 
 def _fit_walk(start: WalkParameters, recordings: Sequence[Recorded]) -> WalkParameters:
     people = Counter(person for recorded in recordings for person in recorded.people.tolist())
     kinds = {person: kind for kind, (person, _) in enumerate(people.most_common(KINDS))}
-    fitter = ShiftFit(start, kinds)
+    fitter = ShiftFit(start, kinds, tolerance=0)
     fitter.time_by(recordings)
     point = fitter.maximise(fitter.prior_mean, recordings[::3], ROUGH_ROUNDS).point
     walk = fitter.parameters(fitter.maximise(point, recordings, ROUNDS).point)
