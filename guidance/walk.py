@@ -34,7 +34,7 @@ from gazeforage.guidance.timing import DurationLaw, fixation_ms, saccade_ms, sha
 
 BETA_CONCENTRATION = 2.0
 SURE_LOG_ODDS = 30.0
-MOST_LOG_FACTOR = 3.5  # on the spread of durations, and on the pause
+MOST_LOG_FACTOR = 2.3  # on the spread of durations, and on the pause
 
 
 class PreparedWalk(NamedTuple):

@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
@@ -46,16 +45,16 @@ def test_weights():
 
 
 def assert_goes_on(gazes, expected):
-    """Other versions of OpenCV give a slightly different flow, and in time other choices."""
+    """Up to its next saccade, whose target it chooses on the present network's maps."""
     for gaze, then in zip(gazes, expected, strict=False):
-        now = asdict(gaze) | {"proto_objects": len(gaze.proto_objects)}
-        for name in ("fixation", "action", "shifted", "arrived", "exploring"):
-            assert now[name] == then[name]
-        for name in ("x", "y", "dwell_ms", "remaining_ms", "pan_deg", "proto_objects"):
-            wanted = then.get(name, now[name]) or 0
-            assert (now[name] or 0) == pytest.approx(wanted, rel=0.03, abs=1), name
+        assert (gaze.fixation, gaze.shifted) == (then["fixation"], then["shifted"])
         if gaze.shifted:
             return
+        now = asdict(gaze)
+        for name in ("action", "arrived", "exploring"):
+            assert now[name] == then[name]
+        for name in ("x", "y", "dwell_ms", "remaining_ms", "pan_deg"):
+            assert (now[name] or 0) == pytest.approx(then[name] or 0, rel=0.03, abs=1), name
     raise AssertionError("the eye never moved")
 
 
@@ -63,12 +62,7 @@ def test_a_fixed_observer_goes_on_as_it_did():
     eye, frames = gf.Observer.load(STORED / "fixed.state"), STREET[::4, ::4][10:130]
     assert (eye.ppd, eye.seed, eye.observer) == (8, 3, 2)
     gazes = (eye.step(frames[:, n : n + 160], 100 + n / 15) for n in range(20, 40))
-    expected = NEXT_STEPS["fixed"][1:]
-    if cv2.__version__.startswith("4.10."):  # where the first release lands with that one's flow
-        unknown = ("remaining_ms", "proto_objects")
-        shift = {name: value for name, value in expected[5].items() if name not in unknown}
-        expected[5] = shift | {"x": 68.03, "y": 85.51, "dwell_ms": 293}
-    assert_goes_on(gazes, expected)
+    assert_goes_on(gazes, NEXT_STEPS["fixed"][1:])
 
 
 def test_a_turning_observer_goes_on_as_it_did():
@@ -94,6 +88,7 @@ def test_a_model_of_the_first_network_says_so_and_a_search_gets_this_ones_readou
     readout = list(gf.load_model("search").searching.readout)
     assert stored["searching"]["readout"] != readout
     stored["searching"]["readout"] = readout
+    assert stored.pop("exploration").items() <= model.exploration.to_dict().items()
     assert entries_survive(stored, model.to_dict())
     assert model.is_of_other_network and gf.load_model(STORED / "lab.model").is_of_other_network
     assert not gf.load_model(STORED / "paper.model").is_of_other_network

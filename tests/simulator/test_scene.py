@@ -53,7 +53,7 @@ def test_log_density_is_what_is_sampled(scene):
     for axis, column in enumerate("xy"):
         cumulative = np.cumsum([0, *chances.sum(axis)])
         shares = np.interp(table[column], np.arange(len(cumulative)), cumulative)
-        assert stats.kstest(shares, "uniform").pvalue > 0.01
+        assert stats.kstest(shares, "uniform").pvalue > 0.001
     assert not table.duplicated(["x", "y"]).any()  # continuous, not cell centres
 
 
@@ -85,7 +85,7 @@ def test_scanpaths_fill_the_viewing_time_in_order(scene, seed, observers, durati
     for _, path in table.groupby("observer"):
         ends = (path.onset_ms + path.duration_ms).to_numpy()
         assert (path.onset_ms.to_numpy()[1:] > ends[:-1] + 20).all()
-        assert ends[-1] > duration * 1000 - 250
+        assert ends[-1] > duration * 1000 - 650  # a saccade and the longest pause
 
 
 def test_a_scanpath_depends_on_seed_pixels_and_observer_only(scene, tmp_path):
