@@ -14,12 +14,12 @@ PPD = 24
 TOLERANCE = 0.08
 # Mean x and y, their deviations (pixels), the median saccade (degrees) and fixation (ms).
 ON_THE_STREET = {
-    "human": (324, 303, 181, 60, 3.66, 185),
-    "levy": (325, 308, 193, 74, 4.28, 188),
+    "human": (324, 303, 181, 60, 3.66, 184),
+    "levy": (327, 308, 192, 72.3, 4.32, 189),
     "paper": (332, 315, 181, 101, 4.44, 188),
     "text": (417, 266, 200, 110, 11.8, 219),
 }
-ON_THE_VIDEO = (178, 160, 67.9, 36.3, 2.5, 233)
+ON_THE_VIDEO = (178, 160, 67.8, 36.1, 2.5, 233)
 
 
 def statistics(table, ppd):

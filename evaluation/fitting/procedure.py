@@ -14,6 +14,7 @@ from gazeforage.evaluation.fitting import pace
 from gazeforage.evaluation.fitting.clip_procedure import fit_clips
 from gazeforage.evaluation.fitting.clips import clips_in
 from gazeforage.evaluation.fitting.durations import has_durations
+from gazeforage.evaluation.fitting.free_parameters import has_few_parameters
 from gazeforage.evaluation.fitting.groups import EACH_OBSERVER, GroupFitter, check_levels
 from gazeforage.evaluation.fitting.matching import LIKE_PEOPLE, match_statistics
 from gazeforage.evaluation.fitting.options import FitOptions
@@ -283,8 +284,9 @@ def _cross_validate(
         others = [recorded for recorded in recordings if recorded.image not in fold]
         fitter.time_by(others)
         if number == 0:  # some of the images take the fit most of the way, in less time
-            some = others[:: max(2, count_shifts(others) // ROUGH_SHIFTS)]
-            point = fitter.maximise(point, some, rounds).point
+            # A few parameters are read one by one, and a rougher start would leave them on a ridge.
+            one_in = 2 if has_few_parameters(start) else count_shifts(others) // ROUGH_SHIFTS
+            point = fitter.maximise(point, others[:: max(2, one_in)], rounds).point
         point = fitter.maximise(point, others, LATER_ROUNDS).point
         held = [recorded for recorded in recordings if recorded.image in fold]
         after = _without_average(fitter.parameters(point))
