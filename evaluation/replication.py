@@ -31,6 +31,7 @@ from gazeforage.trials import Ending, StimulusTrials
 
 MAX_REPEATS = 10_000
 END_TOLERANCE_MS = 40  # a few samples of a slow tracker
+MOST_OVERRUN_MS = 1500  # beyond that, the onsets do not count from the start of the viewing
 GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "ppd", "projection")
 OWN_COLUMNS = {
     *(*FIXATION_COLUMNS, "action", "proto_object", "width", "height", "pixels_per_degree"),
@@ -98,7 +99,7 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
 
 def _ending(overruns_ms: np.ndarray) -> Ending:
     """From how long after the viewing time each trial's last fixation ends, where that is known."""
-    known = overruns_ms[np.isfinite(overruns_ms)]
+    known = overruns_ms[np.abs(overruns_ms) < MOST_OVERRUN_MS]
     if not len(known) or abs(np.median(known)) <= END_TOLERANCE_MS:
         return "cut"
     return "whole" if np.median(known) > 0 else "dropped"

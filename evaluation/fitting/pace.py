@@ -77,10 +77,8 @@ def _at_pace(
     viewing_ms = np.concatenate([recorded.viewing_ms for recorded in sample])
 
     def slowness(value: float) -> float:
-        return (
-            _interval_s(viewing_ms, len(simulated_trials(walk.updated({name: value}), sample)))
-            - wanted_s
-        )
+        rows = simulated_trials(walk.updated({name: value}), sample)
+        return _interval_s(viewing_ms, len(rows)) - wanted_s
 
     low, high = SHAPES[PAUSE][1:] if name == PAUSE else LOG_DURATIONS
     if slowness(low) >= 0:

@@ -81,9 +81,8 @@ def _with_spread(
     starts = np.flatnonzero(rows["index"] == 0)
     ours = np.add.reduceat(rows["duration_ms"] * (rows["index"] > 0), starts)
     our_ms, their_ms = (np.concatenate([r.viewing_ms for r in rs]) for rs in (sample, recordings))
-    missing = (
-        np.var(_dwell_ms(recordings) / their_ms) - np.var(ours / our_ms)
-    ) * our_ms.mean() ** 2
+    missing = np.var(_dwell_ms(recordings) / their_ms) - np.var(ours / our_ms)
+    missing *= our_ms.mean() ** 2
     # Only part of a longer pause comes out of the fixations; the rest spares other pauses.
     share = rows["duration_ms"].sum() / our_ms.sum()
     factors = np.exp([own[OWN_PAUSE] for own in walk.observers])
@@ -95,8 +94,7 @@ def _with_spread(
 def _with_persistence(
     walk: WalkParameters, recordings: Sequence[Recorded], sample: Sequence[Recorded]
 ) -> WalkParameters:
-    """The regression leaves slow trials too rare, since the maps explain more of the durations on
-    the images that they have learnt than on others. One secant step mends that."""
+    """One secant step towards the recorded `_persistence`, which the regression falls short of."""
     real = [(recorded.trials.views >= 0) for recorded in recordings]
     indices = np.concatenate([np.nonzero(each)[1] for each in real])
     durations = np.concatenate([r.durations_ms[e] for r, e in zip(recordings, real, strict=True)])

@@ -146,7 +146,7 @@ def test_without_a_viewing_time_trials_differ_in_pace_as_recorded_about_the_mode
 
 
 @pytest.mark.parametrize(
-    ("last_ms", "ending"), [(500.0, "cut"), (700.0, "whole"), (300.0, "dropped")]
+    ("last_ms", "ending"), [(500.0, "cut"), (700.0, "whole"), (300.0, "dropped"), (9e4, "cut")]
 )
 def test_the_last_fixation_ends_as_the_recorded_ones_do(study, last_ms, ending):
     rows = [(name, *row) for name in "abc" for row in [(0, 0.0, 450.0), (1, 500.0, last_ms)]]
