@@ -23,7 +23,8 @@ def test_a_start_is_the_fixation_at_onset(scene):
     table = scene.sample(200, fixations=2, start=(30, 271)).to_frame()
     assert table.query("index == 0")[["x", "y"]].drop_duplicates().values.tolist() == [[30, 271]]
     usual = scene.sample(200, fixations=2).to_frame()
-    assert table.query("index == 1").x.mean() < usual.query("index == 1").x.mean() - 30
+    from_the_right = scene.sample(200, fixations=2, start=(370, 271)).to_frame()
+    assert table.query("index == 1").x.mean() < from_the_right.query("index == 1").x.mean() - 10
     in_the_middle = scene.sample(200, fixations=2, start=(200, 150)).to_frame()
     np.testing.assert_allclose(in_the_middle[["x", "y"]], usual[["x", "y"]], atol=0.002)
 

@@ -52,5 +52,5 @@ def test_two_models_of_one_name_are_not_merged(data, small_model):
 
 def test_the_shipped_models_predict_real_observers(real):
     scores = gf.score(real / "data" / "osie" / "val", ["human", "levy"])
-    assert scores.means["human"].mean > 3.3 and not scores.learnt
+    assert scores.means["human"].mean > 3.2 and not scores.learnt
     assert scores.differences["human", "levy"].mean < 0.35

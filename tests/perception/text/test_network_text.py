@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from gazeforage.perception.glance import GLANCE_PIXELS, glance
 from gazeforage.perception.network import TEXT_MARGIN
 from gazeforage.perception.text.box_distances import distances_to_boxes
-from gazeforage.perception.text.boxes import box_areas, shared_areas, upright_corners
+from gazeforage.perception.text.boxes import box_areas, enclosing_box, shared_areas, upright_corners
 from gazeforage.perception.text.network_text import detect_text, words_in
 
 
@@ -40,7 +40,8 @@ def test_letters_of_any_height_are_found(size):
     pen = ImageDraw.Draw(page)
     pen.text((600, 300), "HOTEL", "white", font, "mm", stroke_width=size // 40)
     box = upright_corners(np.array(pen.textbbox((600, 300), "HOTEL", font, "mm")))[0]
-    assert overlap(detect_text(np.array(page)).corners, box) > 0.4
+    found = detect_text(np.array(page)).corners  # perhaps in two pieces, split at the T
+    assert overlap(enclosing_box(found.reshape(-1, 2))[None], box) > 0.4
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2000), (480, 640)])

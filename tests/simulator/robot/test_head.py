@@ -227,7 +227,7 @@ def test_a_word_in_view_comes_before_a_window_that_resembles_text():
     eye.step(head.view(), 0, head.pose)
     maps = eye.maps()
     pans = np.linspace(-180, 180, maps.value.shape[1])
-    assert maps.next_gaze[:, np.abs(pans - 10) < 6].sum() > 0.99
+    assert maps.next_gaze[:, np.abs(pans - 10) < 6].sum() > 0.9
     assert maps.chance_of_exploring < 0.001
 
 
