@@ -14,7 +14,7 @@ ROW = "{:<43}{:>9}{:>11}{:>9}{:>8}  {}"
 
 def benchmark(
     full: Annotated[
-        bool, typer.Option("--full", help="Every command, and the large inputs: ten minutes.")
+        bool, typer.Option("--full", help="Every command, and the large inputs: eight minutes.")
     ] = False,
     only: Annotated[
         list[str] | None,

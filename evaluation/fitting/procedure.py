@@ -9,6 +9,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from gazeforage.evaluation.fitting import pace
 from gazeforage.evaluation.fitting.clip_procedure import fit_clips
@@ -131,7 +132,8 @@ def fit_dataset(
         check_levels([rows for _, rows in images], options.by, options.by_observer)
     notes = list(data.notes)
     recordings = _perceived(data, start, images, notes, on_status)
-    fitted = fit_recordings(recordings, renamed, options, on_status)
+    with threadpool_limits(1, "blas"):  # our own threads fill the cores, and its would spin
+        fitted = fit_recordings(recordings, renamed, options, on_status)
     return replace(fitted, notes=(*notes, *fitted.notes))
 
 
