@@ -20,7 +20,7 @@ DETECTORS = {
 
 
 def text_detector(name: str, classifiers: Path | None = None) -> TextDetector:
-    """The value network's detector, the Stroke Width Transform, or extremal regions (`er`).
+    """The network's detector, the Stroke Width Transform, or extremal regions (`er`).
 
     `classifiers` is a folder with the two files that `er` needs and otherwise downloads.
     """

@@ -67,7 +67,7 @@ def scene_features(image: np.ndarray) -> Features:
 
 
 def object_features(image: np.ndarray) -> Features:
-    """Filled boxes round the cars, people and faces that the value network finds."""
+    """Filled boxes round the cars, people and faces that the network finds."""
     logits = network_maps(fit_longer_side(image, NETWORK_SIDE))
     return {
         name: filled_boxes(cv2.resize(logits[name], (SIDE, SIDE))) for name in GROUPS["objects"]

@@ -1,4 +1,4 @@
-"""The value network as a text detector: words from its text map, at a few scales."""
+"""The network as a text detector: words from its text map, at a few scales."""
 
 import cv2
 import numpy as np

@@ -1,1 +1,1 @@
-"""Training the value network. Needs the `train` extra."""
+"""Training the network. Needs the `train` extra."""
