@@ -16,15 +16,15 @@ from gazeforage.model import Model, ModelLike, load_model
 from gazeforage.perception.arrays import ASSETS, load_arrays
 from gazeforage.perception.signatures import image_signature, is_among
 from gazeforage.perception.video import read_still
+from gazeforage.sources import WITHOUT_NETWORK
 
 ONE_IN = 6
 NETWORK_IMAGES = ASSETS / "learnt_images.json"
 LEARNT_KEY = "learnt_images"  # in a file of weights
 LEARNT_REASON = "on images that a model has learnt"
 # The trained weights behind each source of maps. Any source that is not here runs the network.
-WEIGHTS_OF_SOURCE = {
-    "resemblance": (),
-    "foveated_resemblance": (),
+WEIGHTS_OF_SOURCE: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(WITHOUT_NETWORK, ()),
     "gist": ("gist",),
     "rvm_text": ("rvm",),
     "judd": ("judd", "network"),

@@ -14,7 +14,7 @@ from gazeforage.guidance import walk
 from gazeforage.guidance.landscape import Landscape, View
 from gazeforage.guidance.memory import FEED, FLY
 from gazeforage.guidance.parameters import WalkParameters
-from gazeforage.guidance.replay import Recording, ReplayedShifts, Variants, replay
+from gazeforage.guidance.replay import PathArrays, ReplayedShifts, Variants, replay
 
 _NO_VARIANTS = Variants(*(np.zeros((0,) * axes, np.float32) for axes in (4, 2, 4)))
 Doubles = NDArray[np.float64]
@@ -53,8 +53,8 @@ class Trials:
         """(scanpaths, fixations - 1), padding included."""
         return np.linalg.norm(np.diff(self.points, axis=1), axis=2) * self.landscape.grid.cell_deg
 
-    def take(self, which: NDArray[np.int64 | np.bool_]) -> "Trials":
-        """Some of the scanpaths, by their numbers or by a mask."""
+    def take(self, which: NDArray[np.int64 | np.bool_] | tuple[slice, slice]) -> "Trials":
+        """Some scanpaths, by their numbers or a mask; or slices of them and their fixations."""
         arrays = ("points", "durations_ms", "views", "scored")
         return replace(self, **{name: getattr(self, name)[which] for name in arrays})
 
@@ -79,14 +79,14 @@ def replay_shifts(
     prepared, eye = walk.prepare(parameters, grid), walk.eye_arrays(grid)
     eye.stream[0] = hash(float(trials.points.sum())) % 2**63
     arrays = trials.points, trials.durations_ms, trials.views, trials.scored
-    recording = Recording._make(map(np.ascontiguousarray, (*arrays, kinds.reshape(len(kinds), -1))))
+    paths = PathArrays._make(map(np.ascontiguousarray, (*arrays, kinds.reshape(len(kinds), -1))))
     replay(
         prepared,
         eye,
         trials.saliencies,
         trials.landscape.value,
         parameters.term_set,
-        recording,
+        paths,
         variants or _NO_VARIANTS,
         replayed,
     )

@@ -60,7 +60,7 @@ class ReplayedShifts(NamedTuple):
         )
 
 
-class Recording(NamedTuple):
+class PathArrays(NamedTuple):
     """The arrays of `likelihood.Trials`, and (scanpaths, replays): the kinds to replay each as."""
 
     points: NDArray[np.float64]
@@ -98,7 +98,7 @@ def replay(
     saliencies: Floats,
     value: Floats,
     used: TermSet,
-    recording: Recording,
+    paths: PathArrays,
     variants: Variants,
     replayed: ReplayedShifts,
 ) -> None:
@@ -106,7 +106,7 @@ def replay(
 
     The eye is left as it was ready for the last shift.
     """
-    points, durations_ms, views, scored, kinds = recording
+    points, durations_ms, views, scored, kinds = paths
     track, replays = eye.track, kinds.shape[1]
     passes = LastPasses(np.zeros((REGIME_COUNT, TERM_COUNT), np.float32), np.zeros(REGIME_COUNT))
     for path in range(len(points)):

@@ -142,15 +142,14 @@ def match_statistics(
 
 def _first_of(trials: Trials) -> Trials:
     """The beginnings of some of the scanpaths. Saliency stays as it looks at the start."""
-    part = np.s_[: statistics.MOST_SCANPATHS, : statistics.MOST_FIXATIONS + 1]
-    saliency, views = trials.saliencies[trials.views[0, 0]], np.minimum(trials.views[part], 0)
-    return Trials(
-        replace(trials.landscape, saliency=saliency),
-        saliency[None],
-        trials.points[part],
-        trials.durations_ms[part],
-        views,
-        np.pad(views[:, 1:] == 0, [(0, 0), (0, 1)]),
+    trials = trials.take(np.s_[: statistics.MOST_SCANPATHS, : statistics.MOST_FIXATIONS + 1])
+    saliency, views = trials.saliencies[trials.views[0, 0]], np.minimum(trials.views, 0)
+    return replace(
+        trials,
+        landscape=replace(trials.landscape, saliency=saliency),
+        saliencies=saliency[None],
+        views=views,
+        scored=np.pad(views[:, 1:] == 0, [(0, 0), (0, 1)]),
     )
 
 

@@ -8,11 +8,11 @@ from scipy.optimize import brentq
 
 from gazeforage.evaluation.fitting.durations import FEWEST_DURATIONS, MEAN, has_durations
 from gazeforage.evaluation.fitting.recorded import Recorded
-from gazeforage.evaluation.fitting.variation import simulated_trials, with_variation
+from gazeforage.evaluation.fitting.variation import PAUSE, simulated_trials, with_variation
 from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.guidance.timing import saccades_ms
 
-PAUSE, INTERVAL = "pause_ms", "interval_s"
+INTERVAL = "interval_s"
 CALIBRATION_SCANPATHS = 1500
 # Seconds from one fixation to the next that eyes can have. Others show a wrong viewing time.
 PLAUSIBLE_INTERVALS_S = (0.08, 2.0)

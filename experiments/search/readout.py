@@ -80,6 +80,4 @@ def fit_readout(images: Sequence[SearchedImage]) -> tuple[float, ...]:
 
 def _until(trials: Trials, path: int, step: int) -> Trials:
     """One scanpath up to a fixation. Its earlier shifts move the eye, but are not weighed."""
-    part = np.s_[path : path + 1, : step + 1]
-    arrays = ("points", "durations_ms", "views", "scored")
-    return replace(trials, **{name: getattr(trials, name)[part] for name in arrays}).unscored()
+    return trials.take(np.s_[path : path + 1, : step + 1]).unscored()
