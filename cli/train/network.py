@@ -19,16 +19,12 @@ def network(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
     work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 8 GB.")],
-    steps: Annotated[int, typer.Option(min=1, help="Updates, of 8 crops each.")] = 18_000,
-    start: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="Go on from this .onnx file."),
-    ] = None,
+    steps: Annotated[int, typer.Option(min=1, help="Updates, of 8 crops each.")] = 10_000,
     force: Force = False,
 ) -> None:
     """Train the network. Run it again to resume."""
     with needing("train"):
         from gazeforage.experiments.training.network.student import train_network
 
-    train_network(data, work, output, steps, start, typer.echo, OutputGuard(force=force))
+    train_network(data, work, output, steps, typer.echo, OutputGuard(force=force))
     typer.echo(f"Wrote {output}")

@@ -10,7 +10,7 @@ from gazeforage.experiments.training.network.examples import GAZE_SET_SHARES, Ex
 from gazeforage.experiments.training.network.labs import Labs
 
 CROP_SIZE = (384, 320)
-GAZE_CROPS = 6  # beside one crop of text, and a mosaic of four smaller ones
+GAZE_CROPS = 5  # beside two crops of text, and a mosaic of four smaller ones
 TEXT_SET_SHARES = {"icdar2015": 0.5, "icdar2003": 0.2, "msra_td500": 0.12, "osie": 0.18}
 UNVIEWED_SHARE = 0.1  # of the gaze crops come from the text sets, where only the teacher speaks
 
@@ -30,7 +30,8 @@ class Batches:
 
         pools = [self.text if x < UNVIEWED_SHARE else self.gaze for x in rng.random(GAZE_CROPS)]
         batch = [crops.gaze_crop(pool.draw(rng), CROP_SIZE, rng, self.labs) for pool in pools]
-        batch += [text_crop(1), crops.mosaic([text_crop(2) for _ in range(4)])]
+        # Each half of the batch is normalised on its own, so each has some text.
+        batch = [text_crop(1), *batch, text_crop(1), crops.mosaic([text_crop(2) for _ in range(4)])]
         stacks = {name: np.stack([vars(crop)[name] for crop in batch]) for name in vars(batch[0])}
         return {n: torch.from_numpy(s).float().permute(0, 3, 1, 2) for n, s in stacks.items()}
 

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from gazeforage.evaluation.holdout import NETWORK_IMAGES
 from gazeforage.experiments.training.network.architecture import CONTEXT_WIDTH, Student, export
 from gazeforage.experiments.training.network.batches import Batch, Batches, losses
-from gazeforage.experiments.training.network.earlier_weights import load_exported
 from gazeforage.experiments.training.network.examples import Example, gaze_examples, text_examples
 from gazeforage.experiments.training.network.labs import Labs
 from gazeforage.experiments.training.network.precision import mixed_precision
@@ -24,26 +23,20 @@ from gazeforage.perception.network import STRIDE, network_maps
 from gazeforage.perception.signatures import image_signature
 
 # The learning rates of the trunk, the decoder, and the head that imitates the teacher's features.
-RATES, RATES_GOING_ON = (3e-4, 2.5e-3, 2.5e-3), (2e-4, 7e-4, 2.5e-3)
+RATES = (3e-4, 2.5e-3, 2.5e-3)
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 500
-CROPS_AT_ONCE = 2  # where no batch norm needs the whole batch; it then stays in the cache
+PARTS = 2  # of a batch; each then stays in the cache
 
 
 class Training(nn.Module):
     """The student, its running average, and all else that a checkpoint holds."""
 
-    def __init__(self, start: Path | None) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.student, self.mimic = Student(), nn.Conv2d(CONTEXT_WIDTH, FEATURE_COMPONENTS, 1)
-        self.goes_on = start is not None
-        if start is not None:
-            load_exported(self.student, start)
-            nn.init.zeros_(self.mimic.weight)
         self.average = copy.deepcopy(self.student)
         self.steps_done = nn.Buffer(torch.zeros((), dtype=torch.int64))
-        for layer in self.student.modules():
-            layer.training = not (self.goes_on and isinstance(layer, nn.BatchNorm2d))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         decoder = (
             p for n, p in self.student.named_parameters() if not n.startswith(("trunk", "to_4"))
@@ -58,18 +51,16 @@ class Training(nn.Module):
 
     def step(self, batch: Batch, pace: float) -> Tensor:
         """One update, at that share of the full learning rates. Returns the losses."""
-        rates = RATES_GOING_ON if self.goes_on else RATES
-        for group, rate in zip(self.optimiser.param_groups, rates, strict=True):
+        for group, rate in zip(self.optimiser.param_groups, RATES, strict=True):
             group["lr"] = rate * pace
         self.optimiser.zero_grad()
-        parts = len(batch["image"]) // CROPS_AT_ONCE if self.goes_on else 1
         total = torch.zeros(())
-        for number in range(parts):
-            part = {name: values.chunk(parts)[number] for name, values in batch.items()}
+        for number in range(PARTS):
+            part = {name: values.chunk(PARTS)[number] for name, values in batch.items()}
             with mixed_precision():
                 maps, middle, _ = self.student.features(part["image"])
                 features = self.mimic(middle)
-            loss = losses(maps.float(), features.float(), part) / parts
+            loss = losses(maps.float(), features.float(), part) / PARTS
             loss.sum().backward()
             total = total + loss.detach()
         nn.utils.clip_grad_norm_(self.student.parameters(), 5.0, foreach=True)
@@ -79,7 +70,7 @@ class Training(nn.Module):
             states = (network.state_dict().values() for network in (self.average, self.student))
             for mean, now in zip(*states, strict=True):
                 if mean.is_floating_point():
-                    mean.lerp_(now, max(0.02, 50 / (done + 50)))
+                    mean.lerp_(now, 50 / (done + 50))
         return total
 
 
@@ -88,14 +79,10 @@ def train_network(
     work: Path,
     output: Path,
     steps: int,
-    start: Path | None,
     report: Callable[[str], None],
     guard: OutputGuard,
 ) -> None:
-    """Train and export the network. Run again with the same `work` folder, it resumes.
-
-    With a `start`, training goes on from that exported network, and not from the backbone.
-    """
+    """Train and export the network. Run again with the same `work` folder, it resumes."""
     if output.suffix.lower() != ".onnx":
         raise ValueError(f"{output}: give a name that ends in .onnx")
     image_list = output.with_name(NETWORK_IMAGES.name)
@@ -104,7 +91,7 @@ def train_network(
     work.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
     gaze, held_out = (gaze_examples(data, held_out=flag) for flag in (False, True))
-    text, training = text_examples(data), Training(start)
+    text, training = text_examples(data), Training()
     labs = teach(gaze, text, held_out, work, report)
     if (checkpoint := work / "student.safetensors").exists():
         training.load_state_dict(load_file(checkpoint))
