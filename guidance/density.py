@@ -36,12 +36,23 @@ class LandscapeTerms(NamedTuple):
     same_object: Term
 
 
+class LandingTerms(NamedTuple):
+    """On which side of a peak of value a cell lies, and whether that is the near side."""
+
+    slope_x: Term
+    slope_y: Term
+    undershoot_x: Term
+    undershoot_y: Term
+    undershoot_length: Term
+
+
 class DepletionTerms(NamedTuple):
     """What earlier fixations have left at a cell."""
 
     inhibition: Term
     inhibition_value: Term
     familiarity: Term
+    familiarity_value: Term
     object_depletion: Term
     return_: Term
 
@@ -77,13 +88,13 @@ class SaccadeTerms(NamedTuple):
 
 TERMS = tuple(
     name.rstrip("_")
-    for group in (LandscapeTerms, DepletionTerms, PositionTerms, SaccadeTerms)
+    for group in (LandscapeTerms, LandingTerms, DepletionTerms, PositionTerms, SaccadeTerms)
     for name in group._fields
 )
 TERM_COUNT = len(TERMS)
 _BASIC_TERMS = ("saliency", "value", "value_early", "object", "inhibition", "edge", "horizontal")
 _RARE_TERMS = (
-    *("saliency", "text", "face", "acuity_value", "acuity_surround"),
+    *("saliency", "acuity_value", "acuity_surround"),
     *("object", "same_object", "object_depletion"),
 )
 # The loops are compiled for each of these sets, and a model runs on the first that has its terms.
@@ -167,7 +178,7 @@ def terms_at(
     down = (row + half) * (one / at.half_rows) - one
     worth, surround = value[landscape.LOG_MAP, y, x], value[landscape.SURROUND, y, x]
     label = objects[landscape.OBJECTS, y, x]
-    inhibition = traces[memory.PLACES, y, x]
+    inhibition, familiarity = traces[memory.PLACES, y, x], min(traces[memory.SPOTS, y, x], one)
     maps = LandscapeTerms(
         saliency=saliency[landscape.LOG_MAP, y, x],
         value=worth,
@@ -183,10 +194,19 @@ def terms_at(
         object=min(label, one),
         same_object=one if label == at.label else zero,
     )
+    slope_x, slope_y = value[landscape.SLOPE_X, y, x], value[landscape.SLOPE_Y, y, x]
+    landing = LandingTerms(
+        slope_x=slope_x,
+        slope_y=slope_y,
+        undershoot_x=slope_x * cos,
+        undershoot_y=slope_y * sin,
+        undershoot_length=(slope_x * cos + slope_y * sin) * length,
+    )
     depletion = DepletionTerms(
         inhibition=min(inhibition, np.float32(3)),
         inhibition_value=min(inhibition, one) * worth,
-        familiarity=min(traces[memory.SPOTS, y, x], one),
+        familiarity=familiarity,
+        familiarity_value=familiarity * worth,
         object_depletion=min(traces[memory.VISITED_OBJECTS, y, x], np.float32(3)),
         return_=at.has_last * tables[kernels.FOVEA, at.last_table_y + y, at.last_table_x + x],
     )
@@ -213,7 +233,8 @@ def terms_at(
         straight_on=aligned if turn > zero else zero,
         straight_back=zero if turn > zero else aligned,
     )
-    return maps[:] + depletion[:] + position[:] + saccade[:]  # Numba joins only plain tuples
+    # Numba joins only plain tuples.
+    return maps[:] + landing[:] + depletion[:] + position[:] + saccade[:]
 
 
 @inlined

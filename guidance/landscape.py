@@ -12,12 +12,12 @@ from gazeforage.guidance.proto_objects import ProtoObject, describe_objects, lab
 
 LANDSCAPES = ("saliency", "value")
 # Layers of `Landscape.value` and, the first two, of `Landscape.saliency`.
-LOG_MAP, OBJECTS, EARLY, NEARBY, SURROUND, TEXT, FACE, CENTRE, EDGE, REACH, DWELL, PRIORITY = range(
-    12
-)
+LOG_MAP, OBJECTS, EARLY, NEARBY, SURROUND, SLOPE_X, SLOPE_Y = range(7)
+TEXT, FACE, CENTRE, EDGE, REACH, DWELL, PRIORITY = range(7, 14)
 FLOOR = 1e-3  # of a map's mean: no place is impossible
 FORBIDDEN = -1e9
 NEARBY_DEG, SURROUND_DEG, EDGE_DEG = 0.7, 2.0, 0.7
+STEEPEST_SLOPE = 2.0  # a degree; a drawn map has edges that are far steeper than any of ours
 
 Map = NDArray[np.floating]
 
@@ -56,6 +56,7 @@ class Landscape:
             layers[EARLY] = np.log(_relative(grid, early_value)) - layers[LOG_MAP]
         for layer, sigma_deg in ((NEARBY, NEARBY_DEG), (SURROUND, SURROUND_DEG)):
             layers[layer] = np.log(cv2.GaussianBlur(height, (0, 0), sigma_deg / grid.cell_deg))
+        layers[[SLOPE_X, SLOPE_Y]] = _slopes(layers[NEARBY], grid.cell_deg)
         for layer, chance in ((TEXT, text), (FACE, face)):
             if chance is not None:
                 layers[layer] = grid.resample(chance)
@@ -116,6 +117,13 @@ def _relative(grid: Grid, values: Map | None) -> NDArray[np.float32]:
     if height is None or not height.max() > 0:
         return np.ones((grid.rows, grid.columns), np.float32)
     return height / height.mean() + np.float32(FLOOR)
+
+
+def _slopes(log_map: NDArray[np.float32], cell_deg: float) -> NDArray[np.float32]:
+    """The rise for each degree to the right and downwards, which levels off where it is steep."""
+    slopes = np.array([cv2.Sobel(log_map, -1, *axis, ksize=1) for axis in ((1, 0), (0, 1))])
+    slopes /= 2 * cell_deg
+    return slopes / np.sqrt(1 + np.square(slopes / STEEPEST_SLOPE).sum(0))
 
 
 def _saliency_layers(grid: Grid, saliency: Map | None) -> NDArray[np.float32]:

@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from gazeforage.guidance.compiled import compiled, inlined
 from gazeforage.guidance.kernels import FOVEA, INHIBITION, TYPICAL_SHIFT_DEG
-from gazeforage.guidance.landscape import DWELL, FACE, LOG_MAP, OBJECTS, REACH, SURROUND, TEXT
+from gazeforage.guidance.landscape import (
+    DWELL,
+    FACE,
+    LOG_MAP,
+    OBJECTS,
+    REACH,
+    SLOPE_X,
+    SLOPE_Y,
+    SURROUND,
+    TEXT,
+)
 
 # The track. Positions are in cells; the heading is the last shift's unit vector.
 X, Y, LAST_X, LAST_Y, HEADING_X, HEADING_Y, LENGTH_DEG, TURN, INDEX, STAY, ACTION = range(11)
@@ -16,8 +26,12 @@ FINDS = 11  # how many shifts have landed on a proto-object of value
 # Logarithms, 0 where typical or unknown. The recent ones are averages that forget.
 RECENT_LENGTH, LAST_DURATION, RECENT_DURATION = range(12, 15)
 DURATION_CLASS = 15  # of this fixation, counted from the middle one
-TRACK_SIZE = 16
-RECENT_SHARE = 0.2  # the newest value's, in such an average
+# The mean slope of the value map at the fixations so far. It shows to which side of things they
+# lie, as a tracker's error of calibration makes them do for a whole trial.
+OFFSET_X, OFFSET_Y = range(16, 18)
+TRACK_SIZE = 18
+RECENT_SHARE = 0.2  # the newest value's, in a recent average
+OFFSET_PRIOR, LEAST_OFFSET_SHARE = 3, 0.08  # in fixations without an offset; the newest slope's
 TYPICAL_DURATION_MS = 200.0
 # Equal shares of the durations that a fixation could have had, each with its mean normal score.
 CLASS_SCORES = (-1.4, -0.53, 0.0, 0.53, 1.4)
@@ -39,7 +53,10 @@ class HistoryContext(NamedTuple):
     last_length: float
     last_short: float
     last_turn: float
+    last_downward: float
     recent_length: float
+    offset_x: float
+    offset_y: float
 
 
 class TimeContext(NamedTuple):
@@ -62,6 +79,8 @@ class PlaceContext(NamedTuple):
     stay: float
     reach: float
     dwell: float
+    slope_x: float
+    slope_y: float
 
 
 # What is known at a fixation. A weight can depend linearly on these.
@@ -102,6 +121,9 @@ def move(track: Track, value: Floats, cell_deg: float, x: float, y: float) -> No
     track[LENGTH_DEG] = length * cell_deg
     track[RECENT_LENGTH] += RECENT_SHARE * (_log_length(track) - track[RECENT_LENGTH])
     track[INDEX] += 1
+    share = max(1 / (track[INDEX] + OFFSET_PRIOR), LEAST_OFFSET_SHARE)
+    track[OFFSET_X] += share * (value[SLOPE_X, int(y), int(x)] - track[OFFSET_X])
+    track[OFFSET_Y] += share * (value[SLOPE_Y, int(y), int(x)] - track[OFFSET_Y])
 
 
 @inlined
@@ -164,7 +186,10 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
         last_length=_log_length(track),
         last_short=math.exp(-track[LENGTH_DEG]),
         last_turn=track[TURN],
+        last_downward=track[HEADING_Y],
         recent_length=track[RECENT_LENGTH],
+        offset_x=track[OFFSET_X],
+        offset_y=track[OFFSET_Y],
     )
     time = TimeContext(track[LAST_DURATION], track[RECENT_DURATION], 0.0, 0.0)
     place = PlaceContext(
@@ -176,6 +201,8 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
         stay=1 - 0.5 ** track[STAY],
         reach=np.float64(value[REACH, row, column]),
         dwell=np.float64(value[DWELL, row, column]),
+        slope_x=np.float64(value[SLOPE_X, row, column]) * (index > 0),
+        slope_y=np.float64(value[SLOPE_Y, row, column]) * (index > 0),
     )
     known = history[:] + time[:] + place[:]
     for position in range(len(known)):

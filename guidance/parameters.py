@@ -76,10 +76,10 @@ TRACE_SHAPES = ("fovea_radius_deg", "inhibition_radius_deg", *RECOVERY_SHAPES)
 # The shapes that act only through these terms.
 TERMS_OF_SHAPE = {
     "acuity_half_deg": ("acuity_value", "acuity_surround"),
-    "fovea_radius_deg": ("familiarity", "return"),
+    "fovea_radius_deg": ("familiarity", "familiarity_value", "return"),
     "inhibition_radius_deg": ("inhibition", "inhibition_value"),
     "inhibition_time_s": ("inhibition", "inhibition_value"),
-    "familiarity_time_s": ("familiarity",),
+    "familiarity_time_s": ("familiarity", "familiarity_value"),
     "object_time_s": ("object_depletion",),
 }
 

@@ -106,7 +106,12 @@ def human() -> Model:
         **zero_weights("fly", "inhibition", "early"),
         **zero_weights("all", "value_early centre value_peak", "first second"),
         **zero_weights("all", "rightward low off_centre_x off_centre_y", "first early"),
-        **zero_weights("all", "rightward", "text"),
+        **zero_weights("all", "rightward text", "text"),
+        **zero_weights("all", "slope_x", "offset_x"),
+        **zero_weights("all", "slope_y", "offset_y"),
+        **zero_weights("feed", "undershoot_x undershoot_y"),
+        **zero_weights(actions, "rightward", "slope_x"),
+        **zero_weights(actions, "downward", "slope_y last_downward"),
         **zero_weights("all", "to_feed", "first last_length value patch reach brief lasting"),
         **zero_weights("feed", "to_feed"),
         **zero_weights(actions, "to_value", "value brief lasting"),
@@ -130,7 +135,7 @@ def human() -> Model:
     }
     # Observers weigh places alike in three regimes, so scoring sums over those cells only once.
     traits = zero_weights("fly_value", "value off_centre_x off_centre_y horizontal momentum")
-    traits |= zero_weights("fly_value", "length familiarity")
+    traits |= zero_weights("fly_value", "length familiarity slope_x slope_y")
     traits |= zero_weights("all", "to_feed", "always first") | zero_weights(actions, "to_value")
     sources = {
         "value": ("network_late",),
