@@ -15,6 +15,7 @@ from gazeforage.batches.to_file import (
     write_scanpaths,
 )
 from gazeforage.batches.trial_work import TrialWork
+from gazeforage.evaluation.endings import ending_of
 from gazeforage.evaluation.recordings.datasets import Dataset, read_dataset
 from gazeforage.evaluation.recordings.formats.recording import FIXATION_COLUMNS
 from gazeforage.evaluation.recordings.targets import saccades_allowed
@@ -27,11 +28,9 @@ from gazeforage.model import Model, ModelLike, load_model, model_for
 from gazeforage.perception.video import is_video
 from gazeforage.schedules import Schedule
 from gazeforage.settings import Viewing, whole_number
-from gazeforage.trials import Ending, StimulusTrials
+from gazeforage.trials import StimulusTrials
 
 MAX_REPEATS = 10_000
-END_TOLERANCE_MS = 40  # a few samples of a slow tracker
-MOST_OVERRUN_MS = 1500  # beyond that, the onsets do not count from the start of the viewing
 GIVEN_BY_TRIALS = ("observers", "duration", "fixations", "start", "history", "ppd", "projection")
 OWN_COLUMNS = {
     *(*FIXATION_COLUMNS, "action", "proto_object", "width", "height", "pixels_per_degree"),
@@ -66,7 +65,8 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
         end_ms=("end_ms", "max"),
     )
     times_ms = _viewing_times(human.trials)
-    ending = _ending(recorded["end_ms"].to_numpy() - times_ms)
+    overruns_ms = recorded["end_ms"].to_numpy() - times_ms
+    ending = ending_of(overruns_ms, rows["index"].to_numpy(), durations_ms.to_numpy(float))
     if model.searches:  # a recorded search's length would tell when it was successful
         times_ms, ending = np.full_like(times_ms, times_ms.max(initial=0)), "cut"
     for name, places in human.trials.groupby("image", sort=False).indices.items():
@@ -95,14 +95,6 @@ def scheduled_trials(human: Dataset, model: Model, repeats: int = 1) -> Iterator
         size = (int(width), int(height))
         target = human.target_of(str(name)) if model.searches and not model.task else {}
         yield StimulusTrials(str(name), path, size, ppd, schedule, _labels(labels), target, ending)
-
-
-def _ending(overruns_ms: np.ndarray) -> Ending:
-    """From how long after the viewing time each trial's last fixation ends, where that is known."""
-    known = overruns_ms[np.abs(overruns_ms) < MOST_OVERRUN_MS]
-    if not len(known) or abs(np.median(known)) <= END_TOLERANCE_MS:
-        return "cut"
-    return "whole" if np.median(known) > 0 else "dropped"
 
 
 def _labels(trials: pd.DataFrame) -> Labels:

@@ -51,7 +51,7 @@ def study(tmp_path_factory):
 
 
 def test_each_trial_keeps_its_observer_start_length_and_conditions(study):
-    simulated = simulate_like(study)
+    simulated = simulate_like(study, gf.load_model("human").with_parameters({"pause_ms": 0}))
     pd.testing.assert_frame_equal(simulated.trials, study.trials, check_dtype=False)
     paths = simulated.fixations.groupby(["image", "observer"])
     for image, observer, start, count, viewing_ms, _ in TRIALS:
@@ -156,3 +156,13 @@ def test_the_last_fixation_ends_as_the_recorded_ones_do(study, last_ms, ending):
     assert last["index"].tolist() == [1 if ending == "dropped" else 2] * 3
     cut_ms = 1000 - last.onset_ms.to_numpy()
     assert last.duration_ms.tolist() == pytest.approx(cut_ms if ending == "cut" else [400] * 3)
+
+
+@pytest.mark.parametrize(("last_ms", "is_cut"), [(250.0, True), (400.0, False), (480.0, False)])
+def test_without_onsets_the_last_fixation_is_cut_only_if_theirs_are_short(study, last_ms, is_cut):
+    durations = [300.0, 400.0, last_ms]
+    rows = [(f"p{n}", i, np.nan, ms) for n in range(30) for i, ms in enumerate(durations)]
+    model = gf.Model("slow", walk=WalkParameters({"all.duration": np.log(400)}))
+    paths = simulate_like(trials_on_a_picture(study, rows, 1000), model).fixations
+    last = paths.groupby("observer").last()
+    assert (last.onset_ms + last.duration_ms).max() == pytest.approx(1000 if is_cut else 1300, 0.05)
