@@ -32,6 +32,17 @@ def has_few_parameters(walk: WalkParameters) -> bool:
     return sum(map(is_spatial, walk.values)) <= FEW_PARAMETERS
 
 
+def damped_step(
+    curvature: np.ndarray, gradient: Vector, damping: Vector, longest: Vector
+) -> Vector:
+    """Newton's step, with `damping` on the diagonal, which grows until no part is too long."""
+    while True:
+        step = np.linalg.solve(curvature + np.diag(damping), gradient)
+        if not (np.abs(step) > longest).any():
+            return step
+        damping = 3 * damping
+
+
 class FreeParameters:
     """`names` of the walk `start`, whose values there are the `origin` and the prior's mean."""
 

@@ -5,7 +5,7 @@ to itself such a walk drifts from people's amplitudes, and it looks where nobody
 than a person would.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -14,50 +14,51 @@ import numpy as np
 
 from gazeforage.evaluation.fitting import statistics
 from gazeforage.evaluation.fitting.free_parameters import FreeParameters, Vector, spatial_names
+from gazeforage.evaluation.fitting.nearest_walk import ROUNDS, Simulation, nearest_walk
 from gazeforage.evaluation.fitting.recorded import Recorded, count_shifts, in_threads
-from gazeforage.evaluation.fitting.statistics import Measured, Statistic, after_brief, after_long
+from gazeforage.evaluation.fitting.statistics import (
+    OF_AGREEMENT,
+    OF_ONE_SCANPATH,
+    Measured,
+    Statistic,
+)
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.gradient import log_likelihood_slopes
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.guidance.parameters import WalkParameters
 
-SHARES = np.array([0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97])  # of people's values
-ROUNDS, AVERAGED_ROUNDS = 8, 4  # the mean of the last ones has less of the simulations' noise
+SHARES = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96])  # of people's values
 SHIFTS = 32_000  # in one simulation; a smaller set is simulated several times over
+LEARNT_SHIFTS = 64_000  # beside those
 MOST_REPEATS = 4
-STEP = 0.7
+LEAST_RIDGE = 0.3  # on the statistics' correlations
 
 
 class Matching(NamedTuple):
-    """Each statistic with its weight, and the parameters that may move: by default, all.
+    """Each statistic with its strength, and the parameters that may move: by default, all.
 
-    The `added` weights may move too, even in a model that had none of them.
+    At a strength of 1, about half of a gap is closed. The `added` weights may move too, even in a
+    model that had none of them.
     """
 
-    weights: Mapping[Statistic, float]
+    strengths: Mapping[Statistic, float]
     parameters: tuple[str, ...] | None = None
     added: tuple[str, ...] = ()
+    rounds: int = ROUNDS
 
 
 AMPLITUDES_ONLY = Matching(
-    {statistics.amplitudes: 100.0},
+    {statistics.amplitudes: 200.0},
     ("feed_scale_deg", "flight_scale_deg", "flight_alpha", "all.to_feed"),
+    rounds=2 * ROUNDS,  # these few may have far to go
 )
+# No walk can agree with people as they do with each other, since its map has errors.
 LIKE_PEOPLE = Matching(
     {
-        statistics.amplitudes: 60.0,
-        statistics.turns: 20.0,
-        statistics.steepness: 20.0,
-        after_brief(statistics.amplitudes): 12.0,
-        after_long(statistics.amplitudes): 12.0,
-        after_brief(statistics.turns): 10.0,
-        after_long(statistics.turns): 10.0,
-        statistics.returns: 20.0,
-        statistics.agreement: 4.5,
-        statistics.wide_agreement: 4.5,
-        statistics.agreement_in_order: 4.5,
-        statistics.first_agreement: 1.0,
+        **dict.fromkeys(OF_ONE_SCANPATH, 60.0),
+        statistics.timed_amplitudes: 600.0,
+        **dict.fromkeys(OF_AGREEMENT, 20.0),
     },
     added=(
         *("fly.length", "all.short", "all.value_surround"),
@@ -66,78 +67,48 @@ LIKE_PEOPLE = Matching(
 )
 
 
-class Simulation(NamedTuple):
-    """Sums over simulated shifts. `totals` and `counts` have an entry for each statistic."""
+class Image(NamedTuple):
+    """The scanpaths on one image, and the people to agree with, if that counts here."""
 
-    totals: Vector
-    counts: Vector
-    slopes: Vector  # (statistics, parameters): of the totals
-    information: np.ndarray
-    shifts: Vector
-
-    @classmethod
-    def of(cls, values: np.ndarray, scores: np.ndarray, memory: int) -> "Simulation":
-        """From each shift's statistics, NaN where it has none, and its slopes of the likelihood.
-
-        Both are (scanpaths, shifts, ...). A statistic's slope is its covariance with those of the
-        likelihood, at its own shift and the `memory` before it, so one simulation gives them all.
-        """
-        so_far = scores.cumsum(1)
-        so_far[:, memory + 1 :] = so_far[:, memory + 1 :] - so_far[:, : -memory - 1]
-        values, so_far, scores = (a.reshape(-1, a.shape[2]) for a in (values, so_far, scores))
-        totals, counts = np.nansum(values, 0, float), np.isfinite(values).sum(0)
-        centred = np.nan_to_num(values - totals / counts.clip(1)).astype(np.float32)
-        return cls(totals, counts, centred.T @ so_far, scores.T @ scores, scores.any(1).sum())
-
-
-def nearest_walk(
-    free: FreeParameters,
-    simulate: Callable[[WalkParameters, int], Simulation],
-    wanted: Vector,
-    weights: Vector,
-) -> WalkParameters:
-    """Least squares on the statistics' means, against the divergence from the walk at the start.
-
-    A squared gap, times its weight, counts as that many nats a shift. `simulate` takes a seed.
-    """
-    point, points = free.origin, []
-    for seed in range(ROUNDS):
-        ours = simulate(free.walk_at(point), seed)
-        counts = ours.counts.clip(1)
-        slopes, gaps = ours.slopes / counts[:, None], wanted - ours.totals / counts
-        stiffness = (ours.information + np.diag(free.prior_sd**-2)) / ours.shifts
-        pull = slopes.T * (2 * weights)
-        step = np.linalg.solve(
-            stiffness + pull @ slopes, pull @ gaps - stiffness @ (point - free.origin)
-        )
-        step *= STEP / max(1, STEP * np.abs(step / free.longest_step).max())
-        points.append(point := np.clip(point + step, *free.bounds))
-    return free.walk_at(np.mean(points[-AVERAGED_ROUNDS:], axis=0))
+    recorded: Trials
+    people: Trials | None
 
 
 def match_statistics(
-    walk: WalkParameters, recordings: Sequence[Recorded], matching: Matching
+    walk: WalkParameters,
+    recordings: Sequence[Recorded],
+    matching: Matching,
+    learnt: Sequence[Recorded] = (),
 ) -> WalkParameters:
-    """The `nearest_walk` with the distribution functions that the people have on pictures."""
+    """The `nearest_walk` with the distribution functions that the people have on pictures.
+
+    Agreement comes too easily on the images that the maps have `learnt`, and is left out there.
+    """
     walk = walk.updated({name: walk[name] for name in matching.added})
     names = [n for n in spatial_names(walk) if n in (matching.parameters or walk.values)]
     if not names:
         raise ValueError("every parameter that matching statistics adjusts is held")
-    shifts = count_shifts(recordings)
-    images = [_first_of(recorded.trials) for recorded in recordings[:: 1 + shifts // SHIFTS]]
-    marks = _marks(images, list(matching.weights))
+    unseen = [Image(trials, trials) for trials in _sample(recordings, SHIFTS)]
+    marks = _marks(unseen, list(matching.strengths))
     if not marks:
         raise ValueError("matching statistics needs scanpaths of several fixations")
-    images *= int(np.clip(SHIFTS // shifts, 1, MOST_REPEATS))
+    images = unseen * int(np.clip(SHIFTS // count_shifts(recordings), 1, MOST_REPEATS))
+    images += [Image(trials, None) for trials in _sample(learnt, LEARNT_SHIFTS)]
 
     def simulate(tried: WalkParameters, seed: int) -> Simulation:
         jobs = list(enumerate(images, seed * len(images)))
         parts = in_threads(lambda job: _simulate(tried, *job, marks, names), jobs)
         return reduce(lambda total, part: Simulation(*map(np.add, total, part)), parts)
 
-    weights = np.repeat([matching.weights[statistic] for statistic in marks], len(SHARES))
-    wanted = np.concatenate([shares for _, shares in marks.values()])
-    return nearest_walk(FreeParameters(walk, names), simulate, wanted, weights)
+    below = [_below(Measured(*image), marks) for image in images]
+    wanted = np.nanmean(np.concatenate([b.reshape(-1, b.shape[2]) for b in below]), 0, float)
+    strengths = np.repeat([matching.strengths[statistic] for statistic in marks], len(SHARES))
+    weights = _weights([b - wanted for b in below[: len(unseen)]], strengths)
+    return nearest_walk(FreeParameters(walk, names), simulate, wanted, weights, matching.rounds)
+
+
+def _sample(recordings: Sequence[Recorded], shifts: int) -> list[Trials]:
+    return [_first_of(r.trials) for r in recordings[:: 1 + count_shifts(recordings) // shifts]]
 
 
 def _first_of(trials: Trials) -> Trials:
@@ -153,25 +124,46 @@ def _first_of(trials: Trials) -> Trials:
     )
 
 
-Marks = dict[Statistic, tuple[Vector, Vector]]
+Marks = dict[Statistic, Vector]
 
 
-def _marks(images: Sequence[Trials], wanted: Sequence[Statistic]) -> Marks:
-    """For each statistic that the people have, its quantiles and the shares below them."""
-    people = (Measured(trials, trials) for trials in images)
+def _marks(images: Sequence[Image], wanted: Sequence[Statistic]) -> Marks:
+    """For each statistic that the people have, its quantiles at the `SHARES`."""
+    people = (Measured(*image) for image in images)
     marks, by_image = {}, [[statistic(paths).ravel() for statistic in wanted] for paths in people]
     for statistic, parts in zip(wanted, zip(*by_image, strict=True), strict=True):
         values = np.concatenate(parts)
         if len(values := values[np.isfinite(values)]) > len(SHARES):
-            quantiles = np.quantile(values, SHARES)
-            marks[statistic] = quantiles, (values[:, None] < quantiles).mean(0)
+            marks[statistic] = np.quantile(values, SHARES)
     return marks
 
 
+def _below(paths: Measured, marks: Marks) -> np.ndarray:
+    """(scanpaths, shifts, marks): 1 where a value is below its mark, or NaN where there is none."""
+    values = np.stack([statistic(paths) for statistic in marks], -1)[..., None]
+    below = np.where(np.isfinite(values), values < list(marks.values()), np.float32("nan"))
+    return below.reshape(*paths.points.shape, -1)
+
+
+def _weights(centred: Sequence[np.ndarray], strengths: Vector) -> np.ndarray:
+    """Half the inverse of the statistics' covariance over people's scanpaths, times the strengths.
+
+    Statistics that say the same then count once, and a combination that people keep steady counts
+    much. Those of lesser strength share an error of their own, which leaves the others exact.
+    """
+    sums = np.concatenate([np.nansum(image, 1) for image in centred])
+    counts = sum(np.isfinite(image).sum((0, 1)) for image in centred)
+    covariance = sums.T @ sums * np.max(counts) / np.outer(counts, counts)
+    ridge = max(LEAST_RIDGE, len(strengths) / len(sums) / 2)
+    covariance += ridge * np.diag(np.diag(covariance).clip(SHARES[0] * (1 - SHARES[0])))
+    return np.linalg.inv(covariance / np.maximum.outer(strengths, strengths)) / 2
+
+
 def _simulate(
-    walk: WalkParameters, key: int, recorded: Trials, marks: Marks, names: Sequence[str]
+    walk: WalkParameters, key: int, image: Image, marks: Marks, names: Sequence[str]
 ) -> Simulation:
     """As many scanpaths as were recorded on one image, of the same lengths."""
+    recorded = image.recorded
     landscape, (count, length) = recorded.landscape, recorded.views.shape
     plan = plan_scanpaths(walk, landscape, key, range(1, count + 1), recorded.scored.sum(1))
     rows = sample_scanpaths(walk, landscape, plan, np.uint64(key))
@@ -180,8 +172,5 @@ def _simulate(
     durations_ms[recorded.views >= 0] = rows["duration_ms"]
     ours = replace(recorded, points=cells, durations_ms=durations_ms)
     scores = log_likelihood_slopes(walk, [ours], plan.kinds, names)[1][:, :-1]
-    paths = Measured(ours, recorded)
-    values = np.stack([statistic(paths) for statistic in marks], -1)[..., None]
-    quantiles = np.array([quantiles for quantiles, _ in marks.values()])
-    below = np.where(np.isfinite(values), values < quantiles, np.nan)
-    return Simulation.of(below.reshape(count, length - 1, -1), scores, length)
+    # The slopes of earlier shifts would add little but noise, which the walk would follow.
+    return Simulation.of(_below(Measured(ours, image.people), marks), scores, memory=0)

@@ -13,7 +13,7 @@ from gazeforage.guidance.parameters import SHAPES, WalkParameters
 from gazeforage.guidance.timing import saccades_ms
 
 INTERVAL = "interval_s"
-CALIBRATION_SCANPATHS = 1500
+CALIBRATION_SCANPATHS, MATCHING_SCANPATHS = 1500, 8000
 # Seconds from one fixation to the next that eyes can have. Others show a wrong viewing time.
 PLAUSIBLE_INTERVALS_S = (0.08, 2.0)
 LOG_DURATIONS = (np.log(20), np.log(3000))
@@ -65,7 +65,7 @@ def with_pace(
     if not timed:
         return walk.updated({PAUSE: _pause(walk, np.subtract(*_gaps(recordings)))})
     scanpaths = sum(len(recorded.people) for recorded in timed)
-    sample = timed[:: 1 + scanpaths // CALIBRATION_SCANPATHS]
+    sample = timed[:: 1 + scanpaths // (MATCHING_SCANPATHS if matching else CALIBRATION_SCANPATHS)]
     walk = _at_pace(walk, name, sample, _viewed_interval_s(timed))
     varied = walk if name == MEAN else with_variation(walk, timed, sample, kinds, matching)
     return walk if varied is walk else _at_pace(varied, name, sample, _viewed_interval_s(timed))

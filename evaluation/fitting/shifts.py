@@ -14,6 +14,7 @@ from gazeforage.evaluation.fitting.free_parameters import (
     LONGEST_STEP,
     FreeParameters,
     Vector,
+    damped_step,
     is_spatial,
     spatial_names,
 )
@@ -146,13 +147,9 @@ class ShiftFit:
         pushed_out = np.where(
             at.gradient > 0, at.point >= self.bounds[1], at.point <= self.bounds[0]
         )
-        while True:
-            stiffness = damping * (self.precision + 1e-3 * np.diag(at.information))
-            curvature = at.information + np.diag(stiffness + 1e12 * pushed_out)
-            step = np.linalg.solve(curvature, at.gradient)
-            if (np.abs(step) <= self.longest_step).all():
-                return step
-            damping *= 3
+        curvature = at.information + np.diag(1e12 * pushed_out)
+        stiffness = damping * (self.precision + 1e-3 * np.diag(at.information))
+        return damped_step(curvature, at.gradient, stiffness, self.longest_step)
 
 
 def _timing_traits(start: WalkParameters, count: int) -> list[dict[str, float]]:

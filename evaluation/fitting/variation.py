@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeforage.evaluation.endings import seem_cut
 from gazeforage.evaluation.fitting.durations import FEWEST_DURATIONS
+from gazeforage.evaluation.fitting.free_parameters import Vector
 from gazeforage.evaluation.fitting.recorded import Recorded
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.fixations import Fixations
@@ -15,8 +17,10 @@ from gazeforage.guidance.timing import saccades_ms
 
 PAUSE, PAUSE_SPREAD, OWN_PAUSE = "pause_ms", "pause_spread", "all.pause"
 PERSISTENCE = "all.duration@recent_duration"
-MOST_PAUSE_SPREAD, LEAST_OWN_PAUSE = 1.5, 0.1  # the latter as a share of the mean pause
-PERSISTENCE_STEP, MOST_PERSISTENCE = 0.2, 0.6
+LEAST_OWN_PAUSE = 0.1  # as a share of the mean pause
+# What `_varied` moves: the variance of a pause over its squared mean, and the persistence.
+HIGHEST, NUDGES = np.array([8.0, 0.6]), np.array([1.0, 0.2])
+ROUNDS = 2
 
 
 def with_variation(
@@ -28,16 +32,34 @@ def with_variation(
 ) -> WalkParameters:
     """The walk with the pauses of these people, by their `kinds`, if it names a spread for them.
 
-    When `matching`, its durations also persist through a trial as theirs do. All recordings have
-    viewing times, and simulations run on the `sample` of them.
+    When `matching`, its durations also persist through a trial as theirs do, which the regression
+    falls short of. All recordings have viewing times, and simulations run on the `sample` of them.
     """
     free = walk.values.keys() - set(walk.fixed)
     if PAUSE_SPREAD not in free:
         return walk
-    walk = _with_spread(_with_own_pauses(walk, recordings, kinds), recordings, sample)
-    if matching and PERSISTENCE in free:
-        walk = _with_spread(_with_persistence(walk, recordings, sample), recordings, sample)
-    return walk
+    walk = _with_own_pauses(walk, recordings, kinds)
+    real = [recorded.trials.views >= 0 for recorded in recordings]
+    indices = np.concatenate([np.nonzero(each)[1] for each in real])
+    durations = np.concatenate([r.durations_ms[e] for r, e in zip(recordings, real, strict=True)])
+    wanted, cut = _variation(indices, durations, recordings), seem_cut(indices, durations)
+    viewing_ms = np.concatenate([recorded.viewing_ms for recorded in sample])
+
+    def gaps(point: Vector) -> Vector:
+        rows = simulated_trials(_varied(walk, point), sample)
+        left_ms = viewing_ms[np.cumsum(rows["index"] == 0) - 1] - rows["onset_ms"]
+        ours = np.minimum(rows["duration_ms"], left_ms if cut else np.inf)
+        return np.nan_to_num(wanted - _variation(rows["index"], ours, sample))
+
+    point = np.array([np.expm1(walk[PAUSE_SPREAD] ** 2), walk[PERSISTENCE]])
+    count = 2 if matching and PERSISTENCE in free else 1
+    point, nudges = point[:count], np.diag(NUDGES[:count])
+    for _ in range(ROUNDS):
+        now = gaps(point)
+        slopes = np.array([now - gaps(point + nudge) for nudge in nudges])
+        step = np.linalg.solve(slopes @ slopes.T + 1e-5 * np.eye(count), slopes @ now)
+        point = np.clip(point + step @ nudges, 0, HIGHEST[:count])
+    return _varied(walk, point)
 
 
 def simulated_trials(walk: WalkParameters, recordings: Sequence[Recorded]) -> Fixations:
@@ -73,57 +95,26 @@ def _with_own_pauses(
     return replace(walk, observers=tuple({**own, OWN_PAUSE: offset} for own, offset in pairs))
 
 
-def _with_spread(
-    walk: WalkParameters, recordings: Sequence[Recorded], sample: Sequence[Recorded]
-) -> WalkParameters:
-    """Pauses that vary enough to give the recorded variance in the share of time in fixations."""
-    rows = simulated_trials(walk.updated({PAUSE_SPREAD: 0.0}), sample)
-    starts = np.flatnonzero(rows["index"] == 0)
-    ours = np.add.reduceat(rows["duration_ms"] * (rows["index"] > 0), starts)
-    our_ms, their_ms = (np.concatenate([r.viewing_ms for r in rs]) for rs in (sample, recordings))
-    missing = np.var(_dwell_ms(recordings) / their_ms) - np.var(ours / our_ms)
-    missing *= our_ms.mean() ** 2
-    # Only part of a longer pause comes out of the fixations; the rest spares other pauses.
-    share = rows["duration_ms"].sum() / our_ms.sum()
-    factors = np.exp([own[OWN_PAUSE] for own in walk.observers])
-    unit = (len(rows) / len(starts) - 1) * np.mean((share * walk[PAUSE] * factors) ** 2)
-    spread = np.sqrt(np.log1p(max(missing, 0) / max(unit, 1)))
-    return walk.updated({PAUSE_SPREAD: min(float(spread), MOST_PAUSE_SPREAD)})
+def _varied(walk: WalkParameters, point: Vector) -> WalkParameters:
+    values = [np.sqrt(np.log1p(point[0])), *point[1:]]
+    return walk.updated(dict(zip((PAUSE_SPREAD, PERSISTENCE), map(float, values), strict=False)))
 
 
-def _with_persistence(
-    walk: WalkParameters, recordings: Sequence[Recorded], sample: Sequence[Recorded]
-) -> WalkParameters:
-    """One secant step towards the recorded `_persistence`, which the regression falls short of."""
-    real = [(recorded.trials.views >= 0) for recorded in recordings]
-    indices = np.concatenate([np.nonzero(each)[1] for each in real])
-    durations = np.concatenate([r.durations_ms[e] for r, e in zip(recordings, real, strict=True)])
-    wanted = _persistence(indices, durations, recordings)
-
-    def simulated(step: float) -> NDArray[np.float64]:
-        rows = simulated_trials(walk.updated({PERSISTENCE: walk[PERSISTENCE] + step}), sample)
-        return _persistence(rows["index"], rows["duration_ms"], sample)
-
-    now = simulated(0)
-    slopes = (simulated(PERSISTENCE_STEP) - now) / PERSISTENCE_STEP
-    step = np.nan_to_num(slopes @ (wanted - now) / (slopes @ slopes + 1e-3))
-    return walk.updated(
-        {PERSISTENCE: float(np.clip(walk[PERSISTENCE] + step, 0, MOST_PERSISTENCE))}
-    )
-
-
-def _persistence(
-    indices: NDArray[np.int64], durations_ms: NDArray[np.float64], recordings: Sequence[Recorded]
-) -> NDArray[np.float64]:
-    """The correlation of successive log durations, and the log SD of the trials' fixation rates."""
-    known = (indices > 0) & (durations_ms > 0)
+def _variation(
+    indices: NDArray[np.int64], durations_ms: Vector, recordings: Sequence[Recorded]
+) -> Vector:
+    """The log SDs of the trials' shares of time in fixations and of their rates of fixations, each
+    over its mean; and the correlation of successive log durations."""
+    known, starts = (indices > 0) & (durations_ms > 0), np.flatnonzero(indices == 0)
     pairs = np.flatnonzero(known[:-1] & known[1:])
-    correlation = np.corrcoef(np.log([durations_ms[pairs], durations_ms[pairs + 1]]))[0, 1]
-    counts = np.diff(np.flatnonzero(indices == 0), append=len(indices))
-    rates = counts / np.concatenate([recorded.viewing_ms for recorded in recordings])
-    return np.array([correlation, np.log(rates.std() / rates.mean() + 0.01)])
+    logs = np.log([durations_ms[pairs], durations_ms[pairs + 1]])
+    totals = np.add.reduceat([np.where(known, durations_ms, 0), np.ones(len(known))], starts, 1)
+    rates = totals / np.concatenate([recorded.viewing_ms for recorded in recordings])
+    varies = len(pairs) > 1 and logs.std(1).all()
+    correlation = np.corrcoef(logs)[0, 1] if varies else np.nan
+    return np.append(np.log(rates.std(1) / rates.mean(1) + 0.01), correlation)
 
 
-def _dwell_ms(recordings: Sequence[Recorded]) -> NDArray[np.float64]:
+def _dwell_ms(recordings: Sequence[Recorded]) -> Vector:
     """Each scanpath's time in the fixations after the one at onset."""
     return np.concatenate([np.nansum(r.durations_ms[:, 1:], axis=1) for r in recordings])

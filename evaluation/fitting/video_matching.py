@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gazeforage.evaluation.fitting.durations import MEAN
 from gazeforage.evaluation.fitting.free_parameters import FreeParameters, Vector, spatial_names
-from gazeforage.evaluation.fitting.matching import Simulation, nearest_walk
+from gazeforage.evaluation.fitting.nearest_walk import Simulation, nearest_walk
 from gazeforage.evaluation.fitting.recorded import Recorded, in_threads
 from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.fixations import Fixations, positions
@@ -103,8 +103,8 @@ def match_on_frames(
         return Simulation._make([*by_clip, sum(information), sum(shifts)])
 
     wanted, weights = np.hstack([(target.wanted, target.weights) for target in targets])
-    matched = nearest_walk(FreeParameters(walk, names), simulate, wanted, weights / len(targets))
-    return _with_pace(matched, targets)
+    free, weights = FreeParameters(walk, names), np.diag(weights / len(targets))
+    return _with_pace(nearest_walk(free, simulate, wanted, weights), targets)
 
 
 def _with_pace(walk: WalkParameters, targets: Sequence[ClipTarget]) -> WalkParameters:
