@@ -28,7 +28,8 @@ QUARTILES = (0.25, 0.5, 0.75)
 WEIGHTS = np.array([15.0, 50.0, 10.0, 60.0])  # of the shares below those, and of the agreement
 AGREEMENT_DEG = 1.4
 SHIFTS = 10_000  # of one simulation
-MEMORY = 5  # earlier shifts that bear on a shift
+HISTORY = 10  # earlier fixations that bear on a shift
+MEMORY = 1  # earlier shifts in its slope; more would add little but noise
 PACE_ROUNDS = 3
 
 
@@ -65,7 +66,7 @@ class ClipTarget:
         pixels = positions(rows.ravel()).reshape(*rows.shape, 2)
         paths, shifts = np.dstack([pixels, rows["duration_ms"]]), []
         for number, frame in enumerate(self.frames):
-            recent = paths[:, max(0, number - 2 * MEMORY) : number + 2]
+            recent = paths[:, max(0, number - HISTORY) : number + 2]
             trials = Trials.of(list(recent), frame.trials.landscape, None)
             shifts.append(replace(trials, scored=trials.scored & ~np.roll(trials.scored, -1, 1)))
         kinds = np.tile(observer_kinds(walk, seed, self.observers), len(shifts))
