@@ -96,7 +96,10 @@ class _Scorer:
         values = np.column_stack(list(by_row.values()))
         counts = paths.sums(np.isfinite(values).astype(float))
         means = draws.means(ratio(paths.sums(np.nan_to_num(values)), counts), counts)
-        self.scores.estimates.update(zip(by_row, means, strict=True))
+        for key, mean in zip(by_row, means, strict=True):
+            lowest = -np.inf if key == "direction.mean" else 0
+            highest = 1 if key.startswith("returns") else np.inf
+            self.scores.estimates[key] = mean.within(lowest, highest)
 
         amplitudes = self.samples["amplitude"][0]
         edges = ks.quantile_edges(np.append(0, amplitudes.values), ks.BINS)
@@ -104,7 +107,9 @@ class _Scorer:
         replicates = measures.binned_tails(edges, redrawn)
         units = draws.units * (len(paths) >= MIN_SCANPATHS)
         for name, value in measures.tail(amplitudes.values).items():
-            self.scores.estimates[f"tail.{name}"] = Estimate.around(value, replicates[name], units)
+            estimate = Estimate.around(value, replicates[name], units)
+            highest = 1 if name == "long_share" else np.inf
+            self.scores.estimates[f"tail.{name}"] = estimate.within(0, highest)
 
     def add_pairs(self, distinct: bool) -> None:
         """Scores between single scanpaths on one image."""

@@ -1,8 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import gazeforage as gf
 from gazeforage.evaluation.metrics.bootstrap import Draws, redraw, share_of_images
+from gazeforage.evaluation.recordings.formats.recording import ReadOptions
+from gazeforage.evaluation.recordings.geometry import Geometry
 
 
 def test_a_mean_over_images_has_students_interval():
@@ -31,3 +35,18 @@ def test_a_share_of_images_has_wilsons_interval(passed):
     share = share_of_images(np.append(np.arange(20) < passed, np.nan), draws)
     expected = stats.binomtest(passed, 20).proportion_ci(method="wilson")
     assert (share.low, share.high) == pytest.approx(expected)
+
+
+def test_no_interval_of_a_rare_event_reaches_below_zero():
+    rows = [
+        (f"{image}.png", person, index, 100.0 + 30 * index, 100.0 + image + person)
+        for image in range(4)
+        for person in range(4)
+        for index in range(1, 6)
+    ]
+    table = pd.DataFrame(rows, columns=["image", "observer", "index", "x", "y"])
+    table.loc[2, "x"], table.loc[1, "x"] = 130, 700  # one long saccade, and one return
+    people = gf.read_recordings(table, Geometry(ppd=10), ReadOptions(first_is="after"))
+    estimates = gf.compare(people, people).results.human.scores.estimates
+    for key in ("returns.immediate", "returns.any", "tail.long_share"):
+        assert 0 == estimates[key].low < estimates[key].value < estimates[key].high
