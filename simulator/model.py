@@ -49,13 +49,16 @@ def _with_constants(version_1: Entries) -> Entries:
 
 
 def _with_network(version_2: Entries) -> Entries:
-    """A search's readout weighs one network's channels, and no fit by a user changes it."""
-    if "searching" in version_2:
-        shipped = read_json(SHIPPED / "search.model", MAX_FILE_BYTES)["searching"]
-        version_2 = version_2 | {
-            "searching": version_2["searching"] | {"readout": shipped["readout"]}
-        }
     return version_2 | {"network": FIRST_NETWORK if _use_network(version_2["sources"]) else ""}
+
+
+def _searching(stored: Entries) -> Searching:
+    """A readout weighs one network's channels, so that of another gives way to the shipped one."""
+    entries = stored["searching"]
+    if stored["network"] not in ("", network_digest()):
+        shipped = read_json(SHIPPED / "search.model", MAX_FILE_BYTES)["searching"]
+        entries = entries | {"readout": shipped["readout"]}
+    return Searching.from_dict(entries)
 
 
 def _use_network(sources: Mapping[str, Sequence[str]]) -> bool:
@@ -233,7 +236,7 @@ class Model:
                 network=str(stored["network"]),
             )
             if model.searches:
-                model = replace(model, searching=Searching.from_dict(stored["searching"]))
+                model = replace(model, searching=_searching(stored))
             model.watching.walk_from(model.walk)  # a wrong offset shows now, and not in a video
             return model
 
