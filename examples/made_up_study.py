@@ -27,11 +27,11 @@ STREET_BOXES = [
 
 def write_pictures_and_regions() -> list[Path]:
     """The pictures are parts of one street."""
-    street, pictures = Image.fromarray(gf.sample_image()), list[Path]()
+    street, pictures = gf.sample_image(), list[Path]()
     regions = ["image,region,left,top,right,bottom"]
     for x, y in ((x, y) for x in (0, 50, 100, 150, 200) for y in (60, 150)):
         pictures.append(path := Path(f"pictures/street{len(pictures)}.png"))
-        street.crop((x, y, x + PICTURE[0], y + PICTURE[1])).save(path)
+        Image.fromarray(street[y : y + PICTURE[1], x : x + PICTURE[0]]).save(path)
         regions += [
             f"{path.name},{name},{left - x},{top - y},{right - x},{bottom - y}"
             for name, left, top, right, bottom in STREET_BOXES
