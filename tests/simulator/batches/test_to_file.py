@@ -205,7 +205,8 @@ def test_videos_share_the_table():
     assert len(pd.read_parquet("gaze.parquet")) == 3 * 20
     assert content("figs/clip.gaze.mp4")
     samples = pd.read_csv("samples.csv").query("image == 'clip.mp4'")
-    assert samples.groupby("observer").size().tolist() == pytest.approx([19 / 5 * 50] * 3, abs=5)
+    seconds = samples.groupby("observer").size() / 50
+    assert len(seconds) == 3 and seconds.between(3.4, 3.9).all()  # 3.8, less any last pause
 
 
 def test_memory_does_not_grow_with_the_observers(monkeypatch):
