@@ -32,14 +32,15 @@ SHARES = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96])  # of people's values
 SHIFTS = 32_000  # in one simulation; a smaller set is simulated several times over
 LEARNT_SHIFTS = 64_000  # beside those
 MOST_REPEATS = 4
+MOST_SCANPATHS, MOST_FIXATIONS = 20, 20  # of an image, since agreement takes every pair
 LEAST_RIDGE = 0.3  # on the statistics' correlations
 
 
 class Matching(NamedTuple):
     """Each statistic with its strength, and the parameters that may move: by default, all.
 
-    At a strength of 1, about half of a gap is closed. The `added` weights may move too, even in a
-    model that had none of them.
+    A strength of s closes at most s / (1 + s) of a gap. The `added` weights may move too, even in
+    a model that had none of them.
     """
 
     strengths: Mapping[Statistic, float]
@@ -57,6 +58,7 @@ AMPLITUDES_ONLY = Matching(
 LIKE_PEOPLE = Matching(
     {
         **dict.fromkeys(OF_ONE_SCANPATH, 60.0),
+        statistics.amplitudes: 200.0,
         statistics.timed_amplitudes: 600.0,
         **dict.fromkeys(OF_AGREEMENT, 20.0),
     },
@@ -72,6 +74,18 @@ class Image(NamedTuple):
 
     recorded: Trials
     people: Trials | None
+    viewing_ms: Vector  # of each scanpath, or NaN
+
+    @classmethod
+    def of(cls, recorded: Recorded, is_learnt: bool) -> "Image":
+        """The beginnings of some of the scanpaths. Saliency stays as it looks at the start."""
+        trials = recorded.trials.take(np.s_[:MOST_SCANPATHS, : MOST_FIXATIONS + 1])
+        landscape = replace(trials.landscape, saliency=trials.saliencies[trials.views[0, 0]])
+        trials = replace(trials, landscape=landscape)
+        return cls(trials, None if is_learnt else trials, recorded.viewing_ms[:MOST_SCANPATHS])
+
+    def measured(self) -> Measured:
+        return Measured(self.recorded, self.people)
 
 
 def match_statistics(
@@ -88,40 +102,27 @@ def match_statistics(
     names = [n for n in spatial_names(walk) if n in (matching.parameters or walk.values)]
     if not names:
         raise ValueError("every parameter that matching statistics adjusts is held")
-    unseen = [Image(trials, trials) for trials in _sample(recordings, SHIFTS)]
+    unseen = [Image.of(recorded, False) for recorded in _sample(recordings, SHIFTS)]
     marks = _marks(unseen, list(matching.strengths))
     if not marks:
         raise ValueError("matching statistics needs scanpaths of several fixations")
     images = unseen * int(np.clip(SHIFTS // count_shifts(recordings), 1, MOST_REPEATS))
-    images += [Image(trials, None) for trials in _sample(learnt, LEARNT_SHIFTS)]
+    images += [Image.of(recorded, True) for recorded in _sample(learnt, LEARNT_SHIFTS)]
 
     def simulate(tried: WalkParameters, seed: int) -> Simulation:
         jobs = list(enumerate(images, seed * len(images)))
         parts = in_threads(lambda job: _simulate(tried, *job, marks, names), jobs)
         return reduce(lambda total, part: Simulation(*map(np.add, total, part)), parts)
 
-    below = [_below(Measured(*image), marks) for image in images]
+    below = [_below(image.measured(), marks) for image in images]
     wanted = np.nanmean(np.concatenate([b.reshape(-1, b.shape[2]) for b in below]), 0, float)
     strengths = np.repeat([matching.strengths[statistic] for statistic in marks], len(SHARES))
     weights = _weights([b - wanted for b in below[: len(unseen)]], strengths)
     return nearest_walk(FreeParameters(walk, names), simulate, wanted, weights, matching.rounds)
 
 
-def _sample(recordings: Sequence[Recorded], shifts: int) -> list[Trials]:
-    return [_first_of(r.trials) for r in recordings[:: 1 + count_shifts(recordings) // shifts]]
-
-
-def _first_of(trials: Trials) -> Trials:
-    """The beginnings of some of the scanpaths. Saliency stays as it looks at the start."""
-    trials = trials.take(np.s_[: statistics.MOST_SCANPATHS, : statistics.MOST_FIXATIONS + 1])
-    saliency, views = trials.saliencies[trials.views[0, 0]], np.minimum(trials.views, 0)
-    return replace(
-        trials,
-        landscape=replace(trials.landscape, saliency=saliency),
-        saliencies=saliency[None],
-        views=views,
-        scored=np.pad(views[:, 1:] == 0, [(0, 0), (0, 1)]),
-    )
+def _sample(recordings: Sequence[Recorded], shifts: int) -> Sequence[Recorded]:
+    return recordings[:: 1 + count_shifts(recordings) // shifts]
 
 
 Marks = dict[Statistic, Vector]
@@ -129,7 +130,7 @@ Marks = dict[Statistic, Vector]
 
 def _marks(images: Sequence[Image], wanted: Sequence[Statistic]) -> Marks:
     """For each statistic that the people have, its quantiles at the `SHARES`."""
-    people = (Measured(*image) for image in images)
+    people = (image.measured() for image in images)
     marks, by_image = {}, [[statistic(paths).ravel() for statistic in wanted] for paths in people]
     for statistic, parts in zip(wanted, zip(*by_image, strict=True), strict=True):
         values = np.concatenate(parts)
@@ -142,7 +143,7 @@ def _below(paths: Measured, marks: Marks) -> np.ndarray:
     """(scanpaths, shifts, marks): 1 where a value is below its mark, or NaN where there is none."""
     values = np.stack([statistic(paths) for statistic in marks], -1)[..., None]
     below = np.where(np.isfinite(values), values < list(marks.values()), np.float32("nan"))
-    return below.reshape(*paths.points.shape, -1)
+    return below.reshape(*paths.points.shape, len(marks) * len(SHARES))
 
 
 def _weights(centred: Sequence[np.ndarray], strengths: Vector) -> np.ndarray:
@@ -162,15 +163,17 @@ def _weights(centred: Sequence[np.ndarray], strengths: Vector) -> np.ndarray:
 def _simulate(
     walk: WalkParameters, key: int, image: Image, marks: Marks, names: Sequence[str]
 ) -> Simulation:
-    """As many scanpaths as were recorded on one image, of the same lengths."""
-    recorded = image.recorded
-    landscape, (count, length) = recorded.landscape, recorded.views.shape
-    plan = plan_scanpaths(walk, landscape, key, range(1, count + 1), recorded.scored.sum(1))
+    """As many scanpaths as were recorded on one image, with their viewing times or their lengths.
+
+    The time matters: it leaves room for fewer saccades where the eye dwells on one thing.
+    """
+    landscape, timed = image.recorded.landscape, image.viewing_ms > 0
+    counts = np.where(timed, MOST_FIXATIONS, (image.recorded.views >= 0).sum(1) - 1)
+    times_ms, observers = np.where(timed, image.viewing_ms, np.inf), range(1, len(timed) + 1)
+    plan = plan_scanpaths(walk, landscape, key, observers, counts, times_ms)
     rows = sample_scanpaths(walk, landscape, plan, np.uint64(key))
-    cells, durations_ms = np.zeros((count, length, 2)), np.zeros((count, length))
-    cells[recorded.views >= 0] = landscape.grid.to_cells(positions(rows))
-    durations_ms[recorded.views >= 0] = rows["duration_ms"]
-    ours = replace(recorded, points=cells, durations_ms=durations_ms)
+    table = np.column_stack([positions(rows), rows["duration_ms"]])
+    ours = Trials.of(np.split(table, np.flatnonzero(rows["index"] == 0)[1:]), landscape, None)
     scores = log_likelihood_slopes(walk, [ours], plan.kinds, names)[1][:, :-1]
     # The slopes of earlier shifts would add little but noise, which the walk would follow.
     return Simulation.of(_below(Measured(ours, image.people), marks), scores, memory=0)

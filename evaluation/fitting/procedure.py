@@ -161,6 +161,7 @@ def fit_recordings(
     walk = _without_average(fitter.parameters(best.point))
     if options.matching:
         on_status("Matching statistics")
+        walk = pace.with_pace(walk, recordings, fitter.kinds, matching=False)
         learnt = list(compress(recordings, by_maps & biased))
         walk = match_statistics(walk, unseen if biased else recordings, options.matching, learnt)
     walk = pace.with_pace(walk, recordings, fitter.kinds, bool(options.matching))

@@ -10,7 +10,6 @@ from gazeforage.guidance.kernels import TYPICAL_SHIFT_DEG
 from gazeforage.guidance.likelihood import Trials
 from gazeforage.guidance.memory import TYPICAL_DURATION_MS
 
-MOST_SCANPATHS, MOST_FIXATIONS = 20, 20  # of an image, since agreement takes every pair
 NEIGHBOURS = 8
 BRIEF_MS, LONG_MS = 130, 250
 SHORT_DEG, RETURN_DEG = 2.0, 1.5
@@ -90,24 +89,25 @@ def immediate_returns(paths: Measured) -> Values:
 
 def agreement(paths: Measured) -> Values:
     """The distance to the nearest fixation of another person."""
-    return _ranked(paths.apart.reshape(*paths.points.shape, -1), 1)
+    return _ranked(_of_all_people(paths.apart), 1)
 
 
 def wide_agreement(paths: Measured) -> Values:
     """The distance within which several fixations of other people lie."""
-    return _ranked(paths.apart.reshape(*paths.points.shape, -1), NEIGHBOURS)
+    return _ranked(_of_all_people(paths.apart), NEIGHBOURS)
 
 
 def agreement_in_order(paths: Measured) -> Values:
     """The distance to the nearest of other people's fixations with the same number."""
-    return _ranked(np.diagonal(paths.apart, axis1=1, axis2=3).swapaxes(1, 2), 1)
+    same = np.eye(paths.points.shape[1], paths.people.shape[1], dtype=bool)[:, None]
+    return _ranked(_of_all_people(np.where(same, paths.apart, np.nan)), 1)
 
 
 def route_agreement(paths: Measured) -> Values:
     """The distance to the nearest saccade of another person, summed over both of its ends."""
     both_ends = np.full_like(paths.apart, np.nan)
     both_ends[:, 1:, :, 1:] = paths.apart[:, 1:, :, 1:] + paths.apart[:, :-1, :, :-1]
-    return _ranked(both_ends.reshape(*paths.points.shape, -1), 1)
+    return _ranked(_of_all_people(both_ends), 1)
 
 
 def first(statistic: Statistic) -> Statistic:
@@ -142,6 +142,11 @@ def _in_degrees(trials: Trials) -> NDArray[np.complex64]:
     grid = trials.landscape.grid
     points = (trials.points - [grid.columns / 2, grid.rows / 2]) @ [1, 1j] * grid.cell_deg
     return np.where(trials.views >= 0, points, np.nan)[:, 1:].astype(np.complex64)
+
+
+def _of_all_people(distances: Values) -> Values:
+    scanpaths, fixations, people, theirs = distances.shape
+    return distances.reshape(scanpaths, fixations, people * theirs)
 
 
 def _ranked(distances: Values, rank: int) -> Values:

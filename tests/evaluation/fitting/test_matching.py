@@ -12,7 +12,7 @@ from gazeforage.guidance.batch import plan_scanpaths, sample_scanpaths
 from gazeforage.guidance.fixations import positions
 from gazeforage.guidance.grid import Grid
 from gazeforage.guidance.landscape import Landscape
-from gazeforage.guidance.likelihood import Trials
+from gazeforage.guidance.likelihood import Trials, bits_over_uniform
 from gazeforage.guidance.parameters import WalkParameters
 
 GRID = Grid.over(240, 160, 20)
@@ -95,6 +95,14 @@ def test_agreement_is_matched_on_unseen_images_only():
     )
     assert alone == pytest.approx(2.0, abs=0.25)
     assert beside == pytest.approx(alone, abs=0.15)
+
+
+def test_a_viewing_time_that_leaves_room_for_no_saccade_does_no_harm():
+    data = recordings(WALK, 4, viewing_ms=1500)
+    data[0] = replace(data[0], viewing_ms=np.full(15, 30.0))
+    walk = matching.match_statistics(WALK, data, matching.LIKE_PEOPLE._replace(rounds=1))
+    before, after = (bits_over_uniform(w, data[1].trials).mean() for w in (WALK, walk))
+    assert after == pytest.approx(before, abs=0.1)
 
 
 @pytest.mark.parametrize("cut", [False, True])
