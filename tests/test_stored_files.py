@@ -1,4 +1,4 @@
-"""What the first release stored opens whole. The tests of tables and recordings read theirs."""
+"""What earlier releases stored opens whole. The tests of tables and recordings read theirs."""
 
 import json
 from dataclasses import asdict
@@ -82,8 +82,16 @@ def test_an_observer_that_had_seen_nothing():
     assert eye.step(STREET[::4, ::4], 0).action == "onset"
 
 
-def test_a_model_of_the_first_network_says_so_and_a_search_gets_this_ones_readout():
-    path = STORED.with_name("version_2") / "search.model"
+def test_an_observer_with_a_shorter_track_ends_its_fixation_as_it_did():
+    eye = gf.Observer.load(STORED.with_name("version_3") / "fixed.state")
+    gazes = [eye.step(STREET[::8, ::8], n / 15) for n in range(14, 19)]
+    assert [gaze.fixation for gaze in gazes] == [1, 1, 1, 1, 2]
+    assert (gazes[0].x, gazes[0].y) == pytest.approx((44.4, 41.8), abs=0.1)
+
+
+@pytest.mark.parametrize("version", ["version_2", "version_3"])
+def test_a_model_of_an_earlier_network_says_so_and_a_search_gets_this_ones_readout(version):
+    path = STORED.with_name(version) / "search.model"
     stored, model = json.loads(path.read_text()), gf.load_model(path)
     readout = list(gf.load_model("search").searching.readout)
     assert stored["searching"]["readout"] != readout

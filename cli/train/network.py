@@ -18,7 +18,7 @@ def network(
         ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .onnx file to write.")],
-    work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 8 GB.")],
+    work: Annotated[Path, typer.Option(help="A folder for checkpoints; about 6 GB.")],
     steps: Annotated[int, typer.Option(min=1, help="Updates, of 8 crops each.")] = 10_000,
     force: Force = False,
 ) -> None:
