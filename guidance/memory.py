@@ -31,7 +31,8 @@ DURATION_CLASS = 15  # of this fixation, counted from the middle one
 OFFSET_X, OFFSET_Y = range(16, 18)
 TRACK_SIZE = 18
 RECENT_SHARE = 0.2  # the newest value's, in a recent average
-OFFSET_PRIOR, LEAST_OFFSET_SHARE = 3, 0.08  # in fixations without an offset; the newest slope's
+OFFSET_PRIOR, OFFSET_MEMORY = 3, 9  # in fixations
+LARGEST_OFFSET = 0.3  # without a limit, an offset feeds on itself in a long viewing
 TYPICAL_DURATION_MS = 200.0
 # Equal shares of the durations that a fixation could have had, each with its mean normal score.
 CLASS_SCORES = (-1.4, -0.53, 0.0, 0.53, 1.4)
@@ -121,7 +122,7 @@ def move(track: Track, value: Floats, cell_deg: float, x: float, y: float) -> No
     track[LENGTH_DEG] = length * cell_deg
     track[RECENT_LENGTH] += RECENT_SHARE * (_log_length(track) - track[RECENT_LENGTH])
     track[INDEX] += 1
-    share = max(1 / (track[INDEX] + OFFSET_PRIOR), LEAST_OFFSET_SHARE)
+    share = 1 / (min(track[INDEX], OFFSET_MEMORY) + OFFSET_PRIOR)
     track[OFFSET_X] += share * (value[SLOPE_X, int(y), int(x)] - track[OFFSET_X])
     track[OFFSET_Y] += share * (value[SLOPE_Y, int(y), int(x)] - track[OFFSET_Y])
 
@@ -188,8 +189,8 @@ def read_context(track: Track, value: Floats, context: NDArray[np.float64]) -> N
         last_turn=track[TURN],
         last_downward=track[HEADING_Y],
         recent_length=track[RECENT_LENGTH],
-        offset_x=track[OFFSET_X],
-        offset_y=track[OFFSET_Y],
+        offset_x=min(max(track[OFFSET_X], -LARGEST_OFFSET), LARGEST_OFFSET),
+        offset_y=min(max(track[OFFSET_Y], -LARGEST_OFFSET), LARGEST_OFFSET),
     )
     time = TimeContext(track[LAST_DURATION], track[RECENT_DURATION], 0.0, 0.0)
     place = PlaceContext(

@@ -14,12 +14,12 @@ PPD = 24
 TOLERANCE = 0.08
 # Mean x and y, their deviations (pixels), the median saccade (degrees) and fixation (ms).
 ON_THE_STREET = {
-    "human": (324, 303, 181, 60, 3.66, 184),
-    "levy": (327, 308, 192, 72.3, 4.32, 189),
+    "human": (340, 310, 193, 69, 3.99, 178),
+    "levy": (337, 314, 198, 81.2, 4.65, 188),
     "paper": (332, 315, 181, 101, 4.44, 188),
-    "text": (417, 266, 200, 110, 11.8, 219),
+    "text": (370, 244, 204, 72.3, 11.6, 222),
 }
-ON_THE_VIDEO = (178, 160, 67.8, 36.1, 2.5, 233)
+ON_THE_VIDEO = (180, 174, 74.5, 48.7, 3.33, 230)
 
 
 def statistics(table, ppd):

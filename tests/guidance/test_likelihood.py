@@ -102,14 +102,14 @@ def test_undershoot_falls_on_the_near_side_from_either_direction(start):
     assert (short - plain)[0] == pytest.approx(np.sign(start[0] - 6) / 1.49 / 3, abs=0.03)
 
 
-@pytest.mark.parametrize("error_deg", [-0.7, 0.7])
-def test_a_trials_offset_from_things_is_expected_to_last(error_deg):
-    history = [(1, 1), *[(6, 4 + error_deg)] * 8]
+@pytest.mark.parametrize(("error_deg", "count"), [(-0.55, 3), (0.55, 3), (2.0, 60)])
+def test_a_trials_offset_from_things_is_expected_to_last_within_a_limit(error_deg, count):
+    history = [(1, 1), *[(5.95, 4 + error_deg)] * count]
     plain, lasting = (
         mean_landing_deg({"all.slope_y@offset_y": w}, history, blobs((6, 4))) for w in (0, 4)
     )
-    assert 0.3 < (lasting - plain)[1] / error_deg < 0.6
-    assert (lasting - plain)[0] == pytest.approx(0, abs=0.01)
+    offset = min(error_deg / 1.49 * count / (count + 3), 0.3)
+    assert lasting - plain == pytest.approx([0, 4 * offset / 1.49 / 3], abs=0.06)
 
 
 def test_the_first_sampled_shift_follows_the_density():
