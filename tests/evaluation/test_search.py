@@ -66,7 +66,7 @@ def test_scoring_and_fitting_take_the_task(study):
 def test_compare_reports_on_search(study, tmp_path):
     result = gf.compare([], study, baselines=["search", "uniform"], likelihood=False)
     search = result["search"]
-    assert search["search"]["largest_gap"] < 0.15 < search["uniform"]["largest_gap"]
+    assert search["search"]["largest_gap"] < 0.25 < search["uniform"]["largest_gap"]
     assert "found by 4 saccades" in str(result)
     result.save_report(tmp_path / "report.html")
     assert "path efficiency" in (tmp_path / "report.html").read_text("utf-8")

@@ -136,10 +136,10 @@ def onset(tmp_path_factory):
 
 
 def share_on_the_ball_in_time(path, model="human", **maps):
-    table = gf.simulate_video(path, model, observers=60, ppd=10, **maps).to_frame()
+    table = gf.simulate_video(path, model, observers=300, ppd=10, **maps).to_frame()
     on_it = np.hypot(table.x - BALL[0], table.y - BALL[1]) < 15
     return (
-        table[on_it & (table.onset_ms / 1000 - APPEARS_S).between(0, 0.4)].observer.nunique() / 60
+        table[on_it & (table.onset_ms / 1000 - APPEARS_S).between(0, 0.4)].observer.nunique() / 300
     )
 
 
