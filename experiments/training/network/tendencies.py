@@ -20,6 +20,7 @@ from gazeforage.experiments.training.network.architecture import (
 )
 from gazeforage.guidance.gradient import log_likelihood_slopes
 from gazeforage.guidance.likelihood import replay_shifts
+from gazeforage.guidance.memory import CONTEXTS
 from gazeforage.model import load_model
 from gazeforage.perception.network import TENDENCIES, padded
 
@@ -65,9 +66,8 @@ def with_tendencies(student: Student, folder: Path) -> WithTendencies:
         contexts.append(replay_shifts(model.walk, trials, kinds)[0].context[trials.scored])
         outcomes.append(np.column_stack([longer, np.log(recorded.durations_ms[trials.scored])]))
         people.append(recorded.people[np.nonzero(trials.scored)[0]])
-    known = np.hstack(
-        [np.vstack(contexts)[:, : -len(TENDENCIES)], pd.get_dummies(np.concatenate(people))]
-    )
+    others = np.vstack(contexts)[:, ~np.isin(CONTEXTS, TENDENCIES)]
+    known = np.hstack([others, pd.get_dummies(np.concatenate(people))])
     seen, outcome = torch.cat(features).double().numpy(), np.vstack(outcomes)
     mean, spread = seen.mean(0), seen.std(0) + 1e-3
     design = np.hstack([(seen - mean) / spread, known])
