@@ -51,7 +51,7 @@ def with_variation(
         ours = np.minimum(rows["duration_ms"], left_ms if cut else np.inf)
         return np.nan_to_num(wanted - _variation(rows["index"], ours, sample))
 
-    point = np.array([np.expm1(walk[PAUSE_SPREAD] ** 2), walk[PERSISTENCE]])
+    point = np.array([np.expm1(walk[PAUSE_SPREAD] ** 2), walk[PERSISTENCE]]).clip(0, HIGHEST)
     count = 2 if matching and PERSISTENCE in free else 1
     point, nudges = point[:count], np.diag(NUDGES[:count])
     for _ in range(ROUNDS):
