@@ -32,6 +32,7 @@ SHARES = np.array([0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96])  # of people's values
 SHIFTS = 32_000  # in one simulation; a smaller set is simulated several times over
 LEARNT_SHIFTS = 64_000  # beside those
 MOST_REPEATS = 4
+FULL_STRENGTH_SHIFTS = 8000  # the statistics of fewer are noisy, and are followed less closely
 MOST_SCANPATHS, MOST_FIXATIONS = 20, 20  # of an image, since agreement takes every pair
 LEAST_RIDGE = 0.3  # on the statistics' correlations
 
@@ -117,6 +118,7 @@ def match_statistics(
     below = [_below(image.measured(), marks) for image in images]
     wanted = np.nanmean(np.concatenate([b.reshape(-1, b.shape[2]) for b in below]), 0, float)
     strengths = np.repeat([matching.strengths[statistic] for statistic in marks], len(SHARES))
+    strengths = strengths * min(count_shifts(recordings) / FULL_STRENGTH_SHIFTS, 1)
     weights = _weights([b - wanted for b in below[: len(unseen)]], strengths)
     return nearest_walk(FreeParameters(walk, names), simulate, wanted, weights, matching.rounds)
 
@@ -129,12 +131,12 @@ Marks = dict[Statistic, Vector]
 
 
 def _marks(images: Sequence[Image], wanted: Sequence[Statistic]) -> Marks:
-    """For each statistic that the people have, its quantiles at the `SHARES`."""
+    """For each statistic that varies among the people, its quantiles at the `SHARES`."""
     people = (image.measured() for image in images)
     marks, by_image = {}, [[statistic(paths).ravel() for statistic in wanted] for paths in people]
     for statistic, parts in zip(wanted, zip(*by_image, strict=True), strict=True):
         values = np.concatenate(parts)
-        if len(values := values[np.isfinite(values)]) > len(SHARES):
+        if len(np.unique(values := values[np.isfinite(values)])) > len(SHARES):
             marks[statistic] = np.quantile(values, SHARES)
     return marks
 

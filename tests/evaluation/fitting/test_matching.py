@@ -88,7 +88,7 @@ def test_a_statistic_that_is_named_twice_counts_about_once():
 
 def test_agreement_is_matched_on_unseen_images_only():
     sharp, blunt = (recordings(WALK.updated({"all.value": w}), 12, 8) for w in (2.0, 0.5))
-    agreement = matching.Matching({statistics.wide_agreement: 50.0}, ("all.value",))
+    agreement = matching.Matching({statistics.wide_agreement: 300.0}, ("all.value",))
     alone, beside = (
         matching.match_statistics(WALK, sharp, agreement, learnt)["all.value"]
         for learnt in ([], blunt)
@@ -103,6 +103,19 @@ def test_a_viewing_time_that_leaves_room_for_no_saccade_does_no_harm():
     walk = matching.match_statistics(WALK, data, matching.LIKE_PEOPLE._replace(rounds=1))
     before, after = (bits_over_uniform(w, data[1].trials).mean() for w in (WALK, walk))
     assert after == pytest.approx(before, abs=0.1)
+
+
+@pytest.mark.parametrize("duration_quantiles", [(-0.7, 0.7), (0.0, 0.0)])
+def test_a_few_scanpaths_do_not_lead_a_true_model_astray(duration_quantiles):
+    truth = replace(
+        WALK.updated({"all.duration": np.log(200)}), duration_quantiles=duration_quantiles
+    )
+    first, second, *others = recordings(truth, 30, 5)
+    walk = matching.match_statistics(truth, [first, second], matching.LIKE_PEOPLE)
+    before, after = (
+        np.mean([bits_over_uniform(w, r.trials).mean() for r in others]) for w in (truth, walk)
+    )
+    assert after > before - 0.025
 
 
 @pytest.mark.parametrize("cut", [False, True])
