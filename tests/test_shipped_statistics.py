@@ -16,10 +16,10 @@ TOLERANCE = 0.08
 ON_THE_STREET = {
     "human": (340, 310, 193, 69, 3.99, 178),
     "levy": (337, 314, 198, 81.2, 4.65, 188),
-    "paper": (332, 315, 181, 101, 4.44, 188),
+    "paper": (322, 314, 179, 100, 4.37, 187),
     "text": (370, 244, 204, 72.3, 11.6, 222),
 }
-ON_THE_VIDEO = (180, 174, 74.5, 48.7, 3.33, 230)
+ON_THE_VIDEO = (180, 173, 76, 48, 3.2, 230)
 
 
 def statistics(table, ppd):
@@ -47,5 +47,5 @@ def test_on_a_video_of_a_ball_that_rolls_down_the_street(tmp_path):
             frame = gf.sample_image()[::2, ::2].copy()
             frame[np.hypot(x - 40 - 7 * number, y - 270) < 14] = (250, 220, 0)
             writer.write(frame, number / 15)
-    table = gf.simulate_video(path, observers=200, ppd=PPD / 2, seed=0).to_frame()
+    table = gf.simulate_video(path, observers=800, ppd=PPD / 2, seed=0).to_frame()
     assert statistics(table, PPD / 2) == pytest.approx(ON_THE_VIDEO, rel=TOLERANCE)

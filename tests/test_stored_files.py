@@ -83,8 +83,9 @@ def test_an_observer_that_had_seen_nothing():
 
 
 def test_an_observer_with_a_shorter_track_ends_its_fixation_as_it_did():
-    eye = gf.Observer.load(STORED.with_name("version_3") / "fixed.state")
-    gazes = [eye.step(STREET[::8, ::8], n / 15) for n in range(14, 19)]
+    eye = gf.Observer.load(path := STORED.with_name("version_3") / "fixed.state")
+    with np.load(path) as stored:  # another Pillow would draw the street a little differently
+        gazes = [eye.step(stored["key_frame.image"], n / 15) for n in range(14, 19)]
     assert [gaze.fixation for gaze in gazes] == [1, 1, 1, 1, 2]
     assert (gazes[0].x, gazes[0].y) == pytest.approx((44.4, 41.8), abs=0.1)
 
