@@ -107,19 +107,22 @@ def match_statistics(
     marks = _marks(unseen, list(matching.strengths))
     if not marks:
         raise ValueError("matching statistics needs scanpaths of several fixations")
-    images = unseen * int(np.clip(SHIFTS // count_shifts(recordings), 1, MOST_REPEATS))
-    images += [Image.of(recorded, True) for recorded in _sample(learnt, LEARNT_SHIFTS)]
+    seen = [Image.of(recorded, True) for recorded in _sample(learnt, LEARNT_SHIFTS)]
+    shifts = count_shifts(recordings)
+    repeats = int(np.clip(SHIFTS // shifts, 1, MOST_REPEATS))
+    images = unseen * repeats + seen
 
     def simulate(tried: WalkParameters, seed: int) -> Simulation:
         jobs = list(enumerate(images, seed * len(images)))
         parts = in_threads(lambda job: _simulate(tried, *job, marks, names), jobs)
         return reduce(lambda total, part: Simulation(*map(np.add, total, part)), parts)
 
-    below = [_below(image.measured(), marks) for image in images]
+    on_unseen = [_below(image.measured(), marks) for image in unseen]
+    below = on_unseen * repeats + [_below(image.measured(), marks) for image in seen]
     wanted = np.nanmean(np.concatenate([b.reshape(-1, b.shape[2]) for b in below]), 0, float)
     strengths = np.repeat([matching.strengths[statistic] for statistic in marks], len(SHARES))
-    strengths = strengths * min(count_shifts(recordings) / FULL_STRENGTH_SHIFTS, 1)
-    weights = _weights([b - wanted for b in below[: len(unseen)]], strengths)
+    strengths = strengths * min(shifts / FULL_STRENGTH_SHIFTS, 1)
+    weights = _weights([b - wanted for b in on_unseen], strengths)
     return nearest_walk(FreeParameters(walk, names), simulate, wanted, weights, matching.rounds)
 
 
