@@ -71,43 +71,32 @@ def test_feeding_is_gaussian_about_the_gaze():
     assert (stats.normaltest(offsets).pvalue > 0.01).all()
 
 
-def blobs(*centres_deg, sigma_deg=1.0):
+def mean_landing_deg(values, history_deg):
+    """On a map with one Gaussian peak, at (6, 4) degrees and with an SD of 1."""
     y, x = (np.mgrid[: GRID.rows, : GRID.columns] + 0.5) * GRID.cell_deg
-    squares = [(x - left) ** 2 + (y - top) ** 2 for left, top in centres_deg]
-    return Landscape.from_maps(GRID, value=np.exp(-np.array(squares) / 2 / sigma_deg**2).sum(0))
-
-
-def mean_landing_deg(values, history_deg, landscape):
+    landscape = Landscape.from_maps(GRID, value=np.exp(-((x - 6) ** 2 + (y - 4) ** 2) / 2))
     walk = WalkParameters({"all.to_feed": -30, "flight_scale_deg": 1e4, "all.value": 3} | values)
     chances = next_cell_chances(walk, trials([20 * np.array(history_deg)], landscape))
-    return (
-        (np.mgrid[: GRID.rows, : GRID.columns][::-1] + 0.5).reshape(2, -1)
-        @ chances.ravel()
-        * GRID.cell_deg
-    )
+    return np.array([(x * chances).sum(), (y * chances).sum()])
 
 
 @pytest.mark.parametrize(("term", "axis"), [("slope_x", 0), ("slope_y", 1)])
 def test_a_weight_on_the_slope_displaces_a_gaussian_peak(term, axis):
     """The blurred peak has a variance of 1.49, so a weight w moves its cube by w / 1.49 / 3."""
-    plain, moved = (mean_landing_deg({f"all.{term}": w}, [(1, 1)], blobs((6, 4))) for w in (0, 1))
+    plain, moved = (mean_landing_deg({f"all.{term}": w}, [(1, 1)]) for w in (0, 1))
     assert moved - plain == pytest.approx(-np.eye(2)[axis] / 1.49 / 3, abs=0.03)
 
 
 @pytest.mark.parametrize("start", [(1, 4), (11, 4)])
 def test_undershoot_falls_on_the_near_side_from_either_direction(start):
-    plain, short = (
-        mean_landing_deg({"all.undershoot_x": w}, [start], blobs((6, 4))) for w in (0, 1)
-    )
+    plain, short = (mean_landing_deg({"all.undershoot_x": w}, [start]) for w in (0, 1))
     assert (short - plain)[0] == pytest.approx(np.sign(start[0] - 6) / 1.49 / 3, abs=0.03)
 
 
 @pytest.mark.parametrize(("error_deg", "count"), [(-0.55, 3), (0.55, 3), (2.0, 60)])
 def test_a_trials_offset_from_things_is_expected_to_last_within_a_limit(error_deg, count):
     history = [(1, 1), *[(5.95, 4 + error_deg)] * count]
-    plain, lasting = (
-        mean_landing_deg({"all.slope_y@offset_y": w}, history, blobs((6, 4))) for w in (0, 4)
-    )
+    plain, lasting = (mean_landing_deg({"all.slope_y@offset_y": w}, history) for w in (0, 4))
     offset = min(error_deg / 1.49 * count / (count + 3), 0.3)
     assert lasting - plain == pytest.approx([0, 4 * offset / 1.49 / 3], abs=0.06)
 
